@@ -1,0 +1,1 @@
+"""Orange without Qt: tables, learners, scorers, file formats and signals."""

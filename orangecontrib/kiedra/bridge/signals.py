@@ -1,0 +1,43 @@
+"""What travels on the wires between our widgets."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from Orange.data import Table
+
+    from orangecontrib.kiedra.search import Optimizer, Problem
+    from orangecontrib.kiedra.study.findings import Findings
+
+
+@dataclass(frozen=True, eq=False)
+class CostFunction:
+    """Something to optimize.
+
+    A wrapper cost also carries its tables, and `settings`: the arguments that it gives `Kiedra`.
+    A benchmark function has neither.
+    """
+
+    problem: Problem
+    data: Table | None = None
+    test_data: Table | None = None
+    settings: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    """An optimizer with the cost function that it is to work on."""
+
+    optimizer: Optimizer
+    cost: CostFunction
+
+
+@dataclass(frozen=True, eq=False)
+class StudyResult:
+    """Findings with the table that they came from."""
+
+    findings: Findings
+    data: Table

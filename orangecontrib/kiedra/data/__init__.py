@@ -1,0 +1,1 @@
+"""File readers, column roles and the simulator."""

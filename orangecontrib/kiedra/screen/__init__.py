@@ -1,0 +1,1 @@
+"""The interaction scan and its statistics."""

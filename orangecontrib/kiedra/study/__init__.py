@@ -1,0 +1,1 @@
+"""Repeated runs, consensus, evidence and the Kiedra estimator."""

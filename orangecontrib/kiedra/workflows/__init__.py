@@ -1,0 +1,1 @@
+"""Example workflows, shown under Help > Example Workflows."""

@@ -1,0 +1,1 @@
+"""Weighted kernels, the compiled SVM and the cost function."""

@@ -1,0 +1,38 @@
+"""The settings of a weighted-kernel SVM."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+KERNELS = ("rbf", "poly", "linear", "sigmoid")
+METRICS = ("balanced_accuracy", "accuracy", "f1_macro", "matthews_corrcoef", "roc_auc")
+SCALINGS = ("standard", "minmax", None)
+
+
+@dataclass(frozen=True)
+class SVM:
+    """A support vector machine whose kernel takes one weight ``w`` per feature.
+
+    ``rbf`` is ``exp(-gamma * sum(w * (x - z) ** 2))``. The others are built on the product
+    ``p = sum(w * x * z)``: ``linear`` is ``p``, ``poly`` is ``(gamma * p + coef0) ** degree``
+    and ``sigmoid`` is ``tanh(gamma * p + coef0)``.
+
+    Attributes
+    ----------
+    C : float or None
+        None lets a study choose it from the data.
+    gamma : float, "scale", "auto" or None
+        The paper's sigma. The two words mean what they do in scikit-learn. None stands for
+        ``sharpness / sum(w)``, which gives small and large subsets a fair comparison.
+    sharpness : float or None
+        None lets a study choose it from the data.
+    class_weight : "balanced", mapping or None
+        As in scikit-learn.
+    """
+
+    kernel: str = "rbf"
+    C: float | None = None
+    gamma: float | str | None = None
+    sharpness: float | None = None
+    degree: int = 3
+    coef0: float = 1.0
+    class_weight: str | Mapping[object, float] | None = "balanced"
