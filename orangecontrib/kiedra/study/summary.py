@@ -1,0 +1,146 @@
+"""Findings in a few plain sentences."""
+
+import math
+from collections.abc import Sequence
+
+from orangecontrib.kiedra.study.findings import Findings, HeldOut, Interaction
+
+SMALLEST_P = 1e-300
+_MOST_NAMES = 8
+_MOST_SETS = 3
+_METRIC_NAMES = {
+    "f1_macro": "macro F1",
+    "matthews_corrcoef": "Matthews correlation",
+    "roc_auc": "ROC AUC",
+}
+
+
+def summarise(findings: Findings) -> list[str]:
+    """What was found, what acts together, how well it predicts and how sure that is.
+
+    The sentences are plain text and hold the user's names as they are. `findings.notes` is not
+    among them.
+    """
+    sentences = [_panel(findings)]
+    if findings.kept:
+        sentences.append(f"Every model also held {join_names(findings.kept)}.")
+    sentences += _dependencies(findings)
+    sentences.append(_score(findings.held_out, "On rows that the search never saw"))
+    if findings.test is not None:
+        sentences.append(_score(findings.test, f"On the {findings.test.rows:,} test rows"))
+    sentences.append(_certainty(findings))
+    if findings.coverage and not findings.discovered:
+        sentences.append(describe_coverage(findings))
+    return sentences
+
+
+def format_p(p_value: float | None) -> str:
+    """A p-value to two significant digits; empty where nothing was tested."""
+    if p_value is None:
+        return ""
+    if p_value <= SMALLEST_P:
+        return f"< {SMALLEST_P:g}"
+    return f"{p_value:.1e}" if p_value < 0.001 else f"{p_value:.2g}"
+
+
+def state_p(p_value: float) -> str:
+    """A p-value as it stands in a sentence, such as ``p = 0.03``."""
+    return ("p " if p_value <= SMALLEST_P else "p = ") + format_p(p_value)
+
+
+def metric_name(metric: str) -> str:
+    """A scikit-learn scoring name in ordinary words."""
+    return _METRIC_NAMES.get(metric, metric.replace("_", " "))
+
+
+def join_names(names: Sequence[str], most: int = _MOST_NAMES) -> str:
+    """``a, b and c``, counting the names after the first `most`."""
+    shown = list(names)
+    if len(shown) > most + 1:
+        shown[most:] = [f"{len(shown) - most:,} more"]
+    return " and ".join([", ".join(shown[:-1]), shown[-1]] if len(shown) > 1 else shown)
+
+
+def count_of(number: int, noun: str) -> str:
+    """``1 run``, ``3 runs``."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def describe_coverage(findings: Findings) -> str:
+    """How much of the space of interactions the scan saw."""
+    parts = []
+    for order, share in sorted(findings.coverage.items()):
+        sets = {1: "single features", 2: "pairs", 3: "triples"}.get(order, f"sets of {order}")
+        parts.append(f"{_share(share)} {sets}")
+    return (
+        f"The scan covered {join_names(parts)}; an effect outside these, or one too weak to show "
+        f"in {count_of(findings.rows, 'row')}, is not ruled out."
+    )
+
+
+def _share(share: float) -> str:
+    if share >= 1:
+        return "all"
+    if share <= 0:
+        return "no"
+    # Rounding down keeps a nearly complete scan from reading as a complete one.
+    return f"{math.floor(round(100 * share, 9))}% of" if share >= 0.01 else "under 1% of"
+
+
+def _panel(findings: Findings) -> str:
+    searched = count_of(len(findings.features) - len(findings.kept), "feature")
+    if not findings.discovered:
+        beyond = " beyond the kept covariates" if findings.kept else ""
+        return (
+            f"Nothing was found: {findings.method} selected none of the {searched} "
+            f"to predict {findings.target}{beyond}."
+        )
+    relevance = {feature.name: feature.relevance for feature in findings.features}
+    ranked = sorted(findings.discovered, key=lambda name: -relevance[name])
+    return (
+        f"{findings.method} selected {len(ranked):,} of {searched} "
+        f"to predict {findings.target}: {join_names(ranked)}."
+    )
+
+
+def _dependencies(findings: Findings) -> list[str]:
+    by_evidence = sorted(findings.interactions, key=lambda found: found.p_value)
+    synergies = [found for found in by_evidence if found.kind == "synergy"]
+    redundancies = [found for found in by_evidence if found.kind == "redundancy"]
+    sentences = []
+    if synergies:
+        sentences.append(f"These act together: {_list_sets(synergies, ' × ')}.")
+    elif findings.p_value is not None and len(findings.discovered) > 1:
+        sentences.append("No synergy among them was significant.")
+    if redundancies:
+        sentences.append(
+            f"These carry overlapping information: {_list_sets(redundancies, ' and ')}."
+        )
+    return sentences
+
+
+def _list_sets(sets: list[Interaction], link: str) -> str:
+    parts = [f"{link.join(one.features)} ({state_p(one.p_value)})" for one in sets[:_MOST_SETS]]
+    if len(sets) > _MOST_SETS:
+        parts.append(f"and {len(sets) - _MOST_SETS:,} more")
+    return "; ".join(parts)
+
+
+def _score(held_out: HeldOut, where: str) -> str:
+    return (
+        f"{where}, {metric_name(held_out.metric)} was {held_out.score:.2f} "
+        f"(95% interval {held_out.low:.2f} to {held_out.high:.2f}), against "
+        f"{held_out.all_features:.2f} with all features and {held_out.chance:.2f} by chance."
+    )
+
+
+def _certainty(findings: Findings) -> str:
+    if findings.p_value is None:
+        return (
+            "The paper's protocol does not test its selection: "
+            "it gives no p-values, and can select features even from noise."
+        )
+    evidence = f"{state_p(findings.p_value)}, adjusted for the search"
+    if findings.discovered:
+        return f"Chance is an unlikely explanation ({evidence})."
+    return f"The evidence is not enough to name a feature ({evidence})."
