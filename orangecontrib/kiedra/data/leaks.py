@@ -1,0 +1,85 @@
+"""Columns that restate the target."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import gammaln
+
+from .columns import slices
+
+PAIRS = 200
+NEAR = 0.95  # balanced accuracy of reading the class off the column
+CHANCE = 0.01  # that any column of the table matches as well by luck
+
+
+class Leaks(NamedTuple):
+    copies: list[int]
+    near_copies: list[int]
+    telling_gaps: list[int]
+
+
+def find_leaks(
+    values: NDArray[np.float32], labels: NDArray[np.intp], columns: NDArray[np.intp]
+) -> Leaks:
+    """Find copies of the target under any coding, near-copies, and columns missing by class.
+
+    A measurement that separates the classes is none of these: it has many values in each class.
+    """
+    leaks = Leaks([], [], [])
+    by_value, by_gap = _shortlist(values, labels)
+    luck = np.log(CHANCE / values.shape[1])
+    for column in columns[by_value[columns]].tolist():
+        present = ~np.isnan(values[:, column])
+        table = _crosstab(values[present, column], labels[present])
+        if table.shape[1] <= labels.max() and present.mean() < 0.5:
+            continue
+        if _log_chance(table) > luck or len(table) > 2 * table.shape[1]:
+            continue
+        if np.count_nonzero(table) == len(table) == table.shape[1]:
+            leaks.copies.append(column)
+        elif _agreement(table) >= NEAR:
+            leaks.near_copies.append(column)
+    for column in columns[by_gap[columns]].tolist():
+        table = _crosstab(np.isnan(values[:, column]), labels)
+        if _agreement(table) >= NEAR and _log_chance(table) <= luck:
+            leaks.telling_gaps.append(column)
+    return leaks
+
+
+def _shortlist(values: NDArray[np.float32], labels: NDArray[np.intp]) -> NDArray[np.bool_]:
+    """Mark columns whose values (first row) or gaps (second) follow the class in sample rows."""
+    rng = np.random.default_rng(0)
+    sizes = np.bincount(labels)
+    order, starts = np.argsort(labels, kind="stable"), np.cumsum(sizes) - sizes
+    own = rng.integers(len(sizes), size=PAIRS)
+    other = (own + rng.integers(1, len(sizes), size=PAIRS)) % len(sizes)
+    rows = [order[starts[drawn] + rng.integers(sizes[drawn])] for drawn in (own, own, other)]
+    marks = np.zeros((2, values.shape[1]), dtype=bool)
+    for piece in slices(PAIRS, values.shape[1]):
+        first, alike, unlike = (values[drawn, piece] for drawn in rows)
+        same = (first == alike).sum(axis=0)
+        marks[0, piece] = (same > (abs(first - alike) > 0).sum(axis=0)) & (
+            same > 3 * (first == unlike).sum(axis=0)
+        )
+        marks[1, piece] = (np.isnan(first) != np.isnan(unlike)).mean(axis=0) > 0.8
+    return marks
+
+
+def _crosstab(cells: NDArray[np.generic], labels: NDArray[np.intp]) -> NDArray[np.intp]:
+    """Counts of values (rows) by the classes that occur (columns)."""
+    values, classes = (np.unique(each, return_inverse=True)[1] for each in (cells, labels))
+    table = np.zeros((values.max() + 1, classes.max() + 1), dtype=np.intp)
+    np.add.at(table, (values, classes), 1)
+    return table
+
+
+def _agreement(table: NDArray[np.intp]) -> float:
+    return float((table / table.sum(axis=0)).max(axis=1).sum() / table.shape[1])
+
+
+def _log_chance(table: NDArray[np.intp]) -> float:
+    """The hypergeometric probability of the table, times the ways to recode the classes."""
+    margins = gammaln(table.sum(axis=0) + 1).sum() + gammaln(table.sum(axis=1) + 1).sum()
+    cells = gammaln(table + 1).sum() + gammaln(table.sum() + 1)
+    return float(margins - cells + gammaln(table.shape[1] + 1))
