@@ -1,0 +1,166 @@
+"""Optimizers over real weights in [0, 1]."""
+
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+import numpy as np
+from scipy.special import erfcx, ndtr
+
+from .checks import Floats, check_rate
+from .links import NO_LINKS, Links
+from .marginals import SETTLED, Compact
+from .optimizer import Optimizer
+
+FIRST_DEVIATION = 0.4
+
+
+@dataclass(frozen=True, eq=False)
+class Gaussians:
+    """Independent normal variables, clipped to [0, 1].
+
+    A mean may lie outside that range. Its weight is then mostly exactly 0, or 1, and a weight of
+    0 takes the feature out of the kernel.
+    """
+
+    means: Floats
+    deviations: Floats
+
+    def sample(self, count: int, rng: np.random.Generator) -> Floats:
+        """Draw weights."""
+        noise = rng.standard_normal((count, len(self.means)))
+        return (self.means + self.deviations * noise).clip(0, 1)
+
+    def unclipped(self, weights: Floats) -> Floats:
+        """The weights, with each 0 or 1 replaced by what it is expected to have been unclipped.
+
+        Learning from clipped values would pull every mean inside the range, and no weight would
+        stay at 0.
+        """
+        scale = np.sqrt(2) * np.maximum(self.deviations, 1e-9)
+        below = self.means - scale / np.sqrt(np.pi) / erfcx(self.means / scale)
+        above = self.means + scale / np.sqrt(np.pi) / erfcx((1 - self.means) / scale)
+        return np.where(weights <= 0, below, np.where(weights >= 1, above, weights))
+
+    @property
+    def settled(self) -> bool:
+        """Whether two deviations either way leave every weight within a span of 0.01."""
+        reach = 2 * self.deviations
+        span = (self.means + reach).clip(0, 1) - (self.means - reach).clip(0, 1)
+        return bool(span.max() <= SETTLED)
+
+    @property
+    def links(self) -> Links:
+        """None, as the weights are independent."""
+        return NO_LINKS
+
+
+def gaussians_of_density(density: Floats) -> Gaussians:
+    """Wide distributions whose clipped draws average `density`."""
+
+    def mean_excess(means: Floats) -> Floats:
+        z = means / FIRST_DEVIATION
+        return means * ndtr(z) + FIRST_DEVIATION * np.exp(-z * z / 2) / np.sqrt(2 * np.pi)
+
+    grid = np.linspace(-6 * FIRST_DEVIATION, 1 + 6 * FIRST_DEVIATION, 401)
+    means = np.interp(density, mean_excess(grid) - mean_excess(grid - 1), grid)
+    return Gaussians(means, np.full(len(density), FIRST_DEVIATION))
+
+
+@dataclass(frozen=True)
+class UMDAc(Optimizer[Gaussians]):
+    """Continuous UMDA (Larrañaga, Etxeberria, Lozano and Peña, 2000).
+
+    The model takes the mean and the deviation of the best half, which survives. The deviation is
+    measured from the previous mean, which keeps a small pool from freezing on a slope.
+    """
+
+    def begin(self, density: Floats) -> Gaussians:
+        """Weights that average `density`."""
+        return gaussians_of_density(density)
+
+    def learn(
+        self, model: Gaussians, ranked: Floats, best: Floats, rng: np.random.Generator
+    ) -> Gaussians:
+        """The moments of the best half."""
+        chosen = model.unclipped(ranked[: self.survivors])
+        return Gaussians(chosen.mean(axis=0), np.sqrt(((chosen - model.means) ** 2).mean(axis=0)))
+
+
+G = TypeVar("G", bound=Gaussians)
+
+
+@dataclass(frozen=True)
+class Incremental(Optimizer[G]):
+    """An optimizer that moves its Gaussians part of the way to what each generation suggests."""
+
+    learning_rate: float = 0.2
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_rate(self.learning_rate)
+
+    def moved(self, current: Floats, target: Floats) -> Floats:
+        """One step from `current` towards `target`."""
+        return current + self.learning_rate * (target - current)
+
+
+@dataclass(frozen=True)
+class PBILc(Incremental[Gaussians]):
+    """Continuous PBIL (Sebag and Ducoulombier, 1998).
+
+    Means move by `learning_rate` towards ``first + second - last`` of a wholly new pool, and
+    deviations towards those of its best half.
+    """
+
+    survivors = 0
+
+    def begin(self, density: Floats) -> Gaussians:
+        """Weights that average `density`."""
+        return gaussians_of_density(density)
+
+    def learn(
+        self, model: Gaussians, ranked: Floats, best: Floats, rng: np.random.Generator
+    ) -> Gaussians:
+        """A step towards the two best candidates and away from the worst."""
+        ranked = model.unclipped(ranked)
+        return Gaussians(
+            self.moved(model.means, ranked[0] + ranked[1] - ranked[-1]),
+            self.moved(model.deviations, ranked[: self.pool // 2].std(axis=0)),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Tally(Gaussians):
+    """Gaussians, with running sums over the winners of this generation's duels."""
+
+    duels: int = 0
+    total: Floats | float = 0.0
+    squares: Floats | float = 0.0
+
+
+@dataclass(frozen=True)
+class TILDA(Compact, Incremental[Tally]):
+    """A compact continuous optimizer (Rojas-Galeano and Rodriguez, 2012).
+
+    A generation is ``pool // 2`` duels, of which only the winners' sums are stored. Means then
+    move by `learning_rate` towards the midpoint of the winners' mean and the best candidate so
+    far, and variances towards the winners'.
+    """
+
+    def begin(self, density: Floats) -> Tally:
+        """Weights that average `density`."""
+        first = gaussians_of_density(density)
+        return Tally(first.means, first.deviations)
+
+    def learn(self, model: Tally, ranked: Floats, best: Floats, rng: np.random.Generator) -> Tally:
+        """Count a winner, and take a step after the generation's last."""
+        winner = model.unclipped(ranked[0])
+        duels, total, squares = model.duels + 1, model.total + winner, model.squares + winner**2
+        if duels < self.pool // 2:
+            return replace(model, duels=duels, total=total, squares=squares)
+        mean = total / duels
+        variance = np.maximum(squares / duels - mean**2, 0)
+        return Tally(
+            self.moved(model.means, (mean + model.unclipped(best)) / 2),
+            np.sqrt(self.moved(model.deviations**2, variance)),
+        )
