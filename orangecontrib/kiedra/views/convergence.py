@@ -1,0 +1,96 @@
+"""How the best fitness rises while optimizers work."""
+
+from collections.abc import Sequence
+from html import escape
+from itertools import cycle, product
+
+import numpy as np
+import pyqtgraph as pg
+from AnyQt.QtCore import QEvent, QSize, Qt
+from AnyQt.QtGui import QColor, QPalette
+from AnyQt.QtWidgets import QWidget
+
+from orangecontrib.kiedra.search.comparison import Band
+
+# The Okabe-Ito colours, without black. Yellow is last because it is faint on white.
+COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#999999", "#F0E442")
+LINE_STYLES = (Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DotLine)
+
+
+class ConvergencePlot(pg.PlotWidget):
+    """Live curves of single runs, or mean curves with bands. It follows the widget's palette."""
+
+    def __init__(self, parent: QWidget | None = None) -> None:
+        super().__init__(parent, enableMenu=False)
+        self._curves: dict[int, pg.PlotDataItem] = {}
+        plot = self.getPlotItem()
+        plot.setMouseEnabled(False, False)
+        plot.hideButtons()
+        plot.layout.setContentsMargins(6, 12, 12, 6)
+        for side in ("left", "bottom"):
+            plot.getAxis(side).enableAutoSIPrefix(False)
+        plot.setLabel("left", "Best fitness")
+        self._legend = plot.addLegend(offset=(-10, -10))
+        # PlotWidget hides methods of this name behind its PlotItem's.
+        del self.clear
+        self.clear()
+        self._apply_palette()
+
+    def sizeHint(self) -> QSize:
+        return QSize(480, 320)
+
+    def clear(self) -> None:
+        """Remove all curves."""
+        self.getPlotItem().clear()
+        self.getPlotItem().setLabel("bottom", "Generation")
+        self._curves.clear()
+        self._legend.hide()
+
+    def show_run(self, run: int, history: Sequence[float]) -> None:
+        """Draw or extend one run's curve, from its best fitness in each generation."""
+        if run not in self._curves:
+            pen = pg.mkPen(COLOURS[0], width=1.5)
+            self._curves[run] = self.getPlotItem().plot(
+                pen=pen, antialias=True, symbolPen=None, symbolBrush=COLOURS[0], symbolSize=5
+            )
+            # The more curves, the fainter each, so that their bulk shows.
+            for curve in self._curves.values():
+                curve.setOpacity(max(0.35, len(self._curves) ** -0.3))
+        self._curves[run].setData(
+            np.arange(1, len(history) + 1),
+            np.asarray(history, dtype=float),
+            symbol="o" if len(history) == 1 else None,
+        )
+
+    def show_bands(self, bands: Sequence[Band]) -> None:
+        """Replace all curves by each optimizer's mean curve and band, with a legend."""
+        self.clear()
+        plot = self.getPlotItem()
+        plot.setLabel("bottom", "Evaluations")
+        for band, (style, colour) in zip(bands, cycle(product(LINE_STYLES, COLOURS))):
+            fill = QColor(colour)
+            fill.setAlpha(45)
+            edges = (pg.PlotCurveItem(band.evaluations, edge) for edge in (band.low, band.high))
+            plot.addItem(pg.FillBetweenItem(*edges, brush=fill))
+            pen = pg.mkPen(colour, width=2, style=style)
+            plot.plot(band.evaluations, band.mean, pen=pen, antialias=True, name=escape(band.label))
+        self._legend.setColumnCount(1 + len(bands) // 6)
+        self._legend.setVisible(bool(bands))
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.PaletteChange and "_legend" in vars(self):
+            self._apply_palette()
+
+    def _apply_palette(self) -> None:
+        paper = self.palette().color(QPalette.ColorRole.Base)
+        ink = self.palette().color(QPalette.ColorRole.Text)
+        self.setBackground(paper)
+        for side in ("left", "bottom"):
+            self.getPlotItem().getAxis(side).setPen(ink)
+            self.getPlotItem().getAxis(side).setTextPen(ink)
+        paper.setAlpha(200)
+        self._legend.setBrush(paper)
+        self._legend.setLabelTextColor(ink)
+        for _sample, label in self._legend.items:
+            label.setText(label.text)
