@@ -35,15 +35,15 @@ class Column(NamedTuple):
     remark: str = ""
 
 
-def distinct_cells(cells: Any) -> tuple[NDArray[np.intp], list[str]]:
+def distinct_cells(cells: pd.Series) -> tuple[NDArray[np.intp], list[str]]:
     """Number the cells (-1 for none), and give the text of each distinct one."""
     try:
-        codes, distinct = pd.factorize(cells)
+        codes, distinct = pd.factorize(cells.values)
     except TypeError:
         raise TypeError(
             "Each cell of the argument must be a string or a number; remove lists and the like."
         ) from None
-    return codes, [" ".join(str(cell).split()) for cell in distinct.tolist()]
+    return codes, [" ".join(str(cell).split()) for cell in list(distinct)]
 
 
 def spread(per_text: Sequence[float] | NDArray[Any], codes: NDArray[np.intp]) -> NDArray[Any]:
@@ -108,13 +108,13 @@ def _days(text: str) -> float:
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() / SECONDS_PER_DAY
 
 
-def read_column(cells: Any) -> Column:
+def read_column(cells: pd.Series) -> Column:
     """Read a feature as numbers if its cells allow that, and else as categories."""
     codes, texts = distinct_cells(cells)
-    numbers, remark, words = _numbers_and_words(tuple(texts))
+    numbers, remark, words = _numbers_and_words(texts)
     values = spread(numbers, codes)
     distinct = len(np.unique(numbers[~np.isnan(numbers)]))
-    if is_nominal(cells, texts) and (distinct > 2 or words):
+    if _is_nominal(cells, texts) and (distinct > 2 or words):
         return _labelled(codes, texts)
     if not words:
         return Column(values, None, remark)
@@ -123,12 +123,12 @@ def read_column(cells: Any) -> Column:
     return _labelled(codes, texts)
 
 
-def read_labels(cells: Any) -> Column:
+def read_labels(cells: pd.Series) -> Column:
     """Read a column as categories, whatever it holds."""
     return _labelled(*distinct_cells(cells))
 
 
-def is_nominal(cells: Any, texts: Sequence[str]) -> bool:
+def _is_nominal(cells: pd.Series, texts: Sequence[str]) -> bool:
     """Whether the column was declared as categories.
 
     A loader that lists ``N/A`` or ``1,5`` as a category has only failed to read numbers.
@@ -138,7 +138,7 @@ def is_nominal(cells: Any, texts: Sequence[str]) -> bool:
     )
 
 
-def _numbers_and_words(texts: tuple[str, ...]) -> tuple[NDArray[np.float64], str, list[int]]:
+def _numbers_and_words(texts: list[str]) -> tuple[NDArray[np.float64], str, list[int]]:
     numbers, remark = numbers_of(texts)
     blank = MISSING if np.isnan(numbers).all() else MISSING | NO_NUMBER
     words = [int(at) for at in np.flatnonzero(np.isnan(numbers)) if texts[at].lower() not in blank]
@@ -191,7 +191,7 @@ def _order(label: str) -> tuple[float, str, str]:
     return (float(label) if is_number(label) else np.inf, label.casefold(), label)
 
 
-def match_labels(cells: Any, categories: Sequence[str]) -> NDArray[np.float64]:
+def match_labels(cells: pd.Series, categories: Sequence[str]) -> NDArray[np.float64]:
     """The index in `categories` of each cell; NaN if it is missing or not among them."""
 
     def loosely(label: str) -> str:

@@ -56,7 +56,7 @@ def unique_names(columns: Iterable[object]) -> tuple[tuple[str, ...], list[str]]
     columns = list(columns)
     if columns == list(range(len(columns))):
         columns = [""] * len(columns)
-    names = [" ".join(str(name).split()) or f"x{at}" for at, name in enumerate(columns)]
+    names = [str(name) if str(name).strip() else f"x{at}" for at, name in enumerate(columns)]
     uses = Counter(names)
     numbers = {name: count(1) for name, times in uses.items() if times > 1}
     for at, name in enumerate(names):
@@ -89,7 +89,7 @@ def blocks(frame: pd.DataFrame, names: tuple[str, ...], remarks: Remarks) -> Ite
                 continue
             part.attrs = {}  # pandas would copy them for each column
             for at, (_, cells) in enumerate(part.items(), piece.start):
-                column = read_column(cells.array)
+                column = read_column(cells)
                 if column.remark:
                     remarks.add(column.remark, names[at])
                 yield Block(slice(at, at + 1), column.values[:, None], column.categories)
@@ -99,8 +99,7 @@ def blocks(frame: pd.DataFrame, names: tuple[str, ...], remarks: Remarks) -> Ite
 def clean_frame(frame: pd.DataFrame) -> pd.DataFrame:
     """The same table with unique names, and only numeric and categorical columns."""
     names, notes = unique_names(frame.columns)
-    numeric = holds_numbers(frame)
-    others = np.flatnonzero(~numeric)
+    others = np.flatnonzero(~holds_numbers(frame))
     remarks = Remarks()
     read: dict[int, Any] = {}
     for block in blocks(frame.iloc[:, others], tuple(names[at] for at in others), remarks):
@@ -108,14 +107,21 @@ def clean_frame(frame: pd.DataFrame) -> pd.DataFrame:
         read[block.columns.start] = (
             cells if block.categories is None else categorical(cells, block.categories)
         )
-    cleaned = frame.copy(deep=False)
-    cleaned.index = pd.RangeIndex(len(frame))
-    if read:
-        cleaned = pd.concat([cleaned.iloc[:, numeric], pd.DataFrame(read)], axis=1)
-        cleaned = cleaned.iloc[:, np.argsort(np.r_[np.flatnonzero(numeric), others])]
+    cleaned = with_columns(frame, others, pd.DataFrame(read))
     cleaned.columns = pd.Index(names)
-    cleaned.attrs = frame.attrs
     return noted(cleaned, *notes, *remarks.notes())
+
+
+def with_columns(frame: pd.DataFrame, at: NDArray[np.intp], new: pd.DataFrame) -> pd.DataFrame:
+    """A frame with the columns at these ascending positions replaced, and its rows renumbered."""
+    result = frame.copy(deep=False)
+    result.index = pd.RangeIndex(len(frame))
+    if len(at):
+        rest = np.setdiff1d(np.arange(frame.shape[1]), at)
+        joined = pd.concat([result.iloc[:, rest], new], axis=1)
+        result = joined.take(np.argsort(np.r_[rest, at]), axis=1)
+        result.columns, result.attrs = frame.columns, frame.attrs
+    return result
 
 
 def categorical(codes: NDArray[Any], categories: Iterable[str]) -> pd.Categorical:

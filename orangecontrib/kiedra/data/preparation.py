@@ -222,7 +222,7 @@ def align(
         for piece in slices(len(frame), len(numeric)):
             values[:, numeric[piece]] = numbers_in(frame.iloc[:, found[numeric[piece]]])
         for at in np.flatnonzero(~plain):
-            cells = frame.iloc[:, found[at]].array
+            cells = frame.iloc[:, found[at]]
             if (labels := categories[at]) is None:
                 codes, texts = distinct_cells(cells)
                 values[:, at] = spread(numbers_of(texts)[0], codes)
@@ -234,4 +234,4 @@ def align(
 
 def align_labels(y: Any, classes: Sequence[str]) -> NDArray[np.intp]:
     """The index in `classes` of each label; -1 if it is missing or not among them."""
-    return as_indices(match_labels(as_series(y, "target").array, classes))
+    return as_indices(match_labels(as_series(y, "target"), classes))

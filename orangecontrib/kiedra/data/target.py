@@ -48,13 +48,13 @@ def read_target(y: Any, rows: int) -> Target:
             "A study requires y to be passed, but the target y is None; give each row's class."
         )
     series = as_series(y, "target", rows)
-    name = "class" if series.name is None else " ".join(str(series.name).split())
-    numbers = read_column(series.array)
-    column = read_labels(series.array)
+    name = "class" if series.name is None else str(series.name)
+    numbers = read_column(series)
+    column = read_labels(series)
     if numbers.categories is None:
         _refuse_measurement(name, numbers.values)
         if not all(map(is_number, column.categories or ())):
-            column = read_labels(numbers.values)
+            column = read_labels(pd.Series(numbers.values))
     classes, labels = column.categories or (), as_indices(column.values)
     if len(classes) > max(MAX_NUMBERED_CLASSES, (labels >= 0).sum() / 2):
         raise ValueError(
@@ -82,4 +82,4 @@ def read_groups(groups: Any, rows: int) -> NDArray[np.intp]:
     """One number for each group, and -1 for a row that has none."""
     if groups is None:
         return np.full(rows, -1, dtype=np.intp)
-    return as_indices(read_labels(as_series(groups, "group column", rows).array).values)
+    return as_indices(read_labels(as_series(groups, "group column", rows)).values)
