@@ -17,13 +17,13 @@ from orangecontrib.kiedra.data.columns import (
     unique_names,
     with_columns,
 )
+from orangecontrib.kiedra.data.design import GROUP, IGNORED, KEPT
 from orangecontrib.kiedra.data.limits import check_size
 from orangecontrib.kiedra.data.roles import Roles
 from orangecontrib.kiedra.data.target import read_target
 from orangecontrib.kiedra.data.wording import Remarks
 
-ROLE = "kiedra"  # a key of Variable.attributes, with one of the next three values
-GROUP, KEPT, IGNORED = "group", "kept", "ignored"
+ROLE = "kiedra"  # a key of Variable.attributes
 NOTES = "kiedra notes"  # a key of Table.attributes
 
 

@@ -118,7 +118,7 @@ def with_columns(frame: pd.DataFrame, at: NDArray[np.intp], new: pd.DataFrame) -
     result.index = pd.RangeIndex(len(frame))
     if len(at):
         rest = np.setdiff1d(np.arange(frame.shape[1]), at)
-        joined = pd.concat([result.iloc[:, rest], new], axis=1)
+        joined = pd.concat([result.iloc[:, rest], new], axis=1, ignore_index=True)
         result = joined.take(np.argsort(np.r_[rest, at]), axis=1)
         result.columns, result.attrs = frame.columns, frame.attrs
     return result

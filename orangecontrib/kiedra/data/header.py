@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from .cells import MISSING, is_number
 
@@ -63,7 +64,7 @@ def _first_full_row(rows: list[list[str]]) -> int:
     full = [at for at, cells in enumerate(filled) if cells > max(1, usual / 2)]
     if not full:
         raise ValueError("it holds no table; give a header and rows of two or more columns")
-    for at, following in zip(full, full[1:], strict=False):
+    for at, following in pairwise(full):
         # A title with a separator in it is followed by a fuller row of names.
         remark = rows[at][0].startswith("#") or filled[at] < filled[following]
         if not remark or _is_data(rows[following], rows[following + 1 :], partly=True):

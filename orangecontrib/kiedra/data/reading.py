@@ -28,7 +28,9 @@ def read_arff(path: Path) -> pd.DataFrame:
     names, kinds = zip(*content["attributes"], strict=True)
     frame = pd.DataFrame(content["data"], columns=list(names))
     nominal = np.flatnonzero([isinstance(kind, list) for kind in kinds])
-    return with_columns(frame, nominal, frame.iloc[:, nominal].astype("category"))
+    # A bare ? has become None by now. One that was quoted is a declared value, and not missing.
+    cells = frame.iloc[:, nominal]
+    return with_columns(frame, nominal, cells.mask(cells == "?", "'?'").astype("category"))
 
 
 _READERS: dict[str, Callable[[Path], pd.DataFrame]] = {

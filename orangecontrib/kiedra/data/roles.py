@@ -30,8 +30,9 @@ def assign_roles(
     target: str | None = None,
     group: str | None = None,
     ignore: Iterable[str] = (),
+    features: Iterable[str] = (),
 ) -> Roles:
-    """Check the names that were given, and choose a target if none was.
+    """Check the names that were given, and choose a target if none was, sparing `features`.
 
     Columns in ``frame.attrs["ignore"]``, which the file says are no features, are ignored too.
     """
@@ -39,7 +40,7 @@ def assign_roles(
     ignored = [*frame.attrs.get("ignore", ()), *(_column(frame, n, "ignore") for n in ignore)]
     notes = []
     if target is None:
-        target, why = _choose_target(frame, {group, *ignored})
+        target, why = _choose_target(frame, {group, *ignored, *features})
         notes.append(f"The target is '{target}', {why}.")
     else:
         target = _column(frame, target, "target")

@@ -141,12 +141,16 @@ def _push(
 
 
 def add_noise(
-    frame: pd.DataFrame, count: int, kind: str = "genotype", random_state: int | None = 0
+    frame: pd.DataFrame,
+    count: int,
+    kind: str = "genotype",
+    random_state: int | None = 0,
+    originals: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
     """Append `count` columns ``noise1``, ``noise2``, ... that say nothing about any other.
 
     `kind` is ``"genotype"`` (Binomial(2, f), f in [0.2, 0.5]), ``"uniform"`` (U(0, 10), as in the
-    paper) or ``"shuffled"`` (the frame's own columns in turn, each in a new order).
+    paper) or ``"shuffled"`` (the columns of `originals`, or else of the frame, each in a new order).
     """
     if kind not in NOISE_KINDS:
         raise ValueError(f"There is no noise of kind '{kind}'; use {', '.join(NOISE_KINDS)}.")
@@ -158,7 +162,10 @@ def add_noise(
     elif kind == "uniform":
         noise = pd.DataFrame(10 * rng.random((len(frame), count), np.float32))
     else:
-        sources = (frame.iloc[:, at % frame.shape[1]].values for at in range(count))
+        originals = frame if originals is None else originals
+        if not originals.shape[1]:
+            raise ValueError("There are no features to shuffle; choose another kind of noise.")
+        sources = (originals.iloc[:, at % originals.shape[1]].values for at in range(count))
         shuffled = {at: cells[rng.permutation(len(frame))] for at, cells in enumerate(sources)}
         noise = pd.DataFrame(shuffled, index=range(len(frame)))
     names = (f"noise{number}" for number in counting(1))

@@ -1,0 +1,78 @@
+"""The work behind Study Data: where a table comes from, and the Tables that are made of it."""
+
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pandas as pd
+from Orange.data import Table
+from Orange.data.table import get_sample_datasets_dir
+
+from orangecontrib.kiedra.bridge.tables import to_table, whole_frame
+from orangecontrib.kiedra.data.columns import clean_frame, noted
+from orangecontrib.kiedra.data.design import GROUP, IGNORED, KEPT, TARGET, Designed
+from orangecontrib.kiedra.data.reading import read_table
+from orangecontrib.kiedra.data.simulation import Effect, simulate
+from orangecontrib.kiedra.data.wording import listed
+
+SAMPLES = Path(get_sample_datasets_dir()).resolve()
+
+
+class Source(NamedTuple):
+    """A clean table, with remarks on the columns whose truth is known."""
+
+    name: str
+    frame: pd.DataFrame
+    truth: Mapping[str, str] = {}
+
+
+def from_file(path: Path) -> Source:
+    return Source(path.name.partition(".")[0], read_table(path))
+
+
+def from_table(table: Table) -> Source:
+    return Source(table.name, clean_frame(whole_frame(table)))
+
+
+def from_simulator(orders: str, strength: float, **options: Any) -> Source:
+    """`orders` lists the number of SNPs in each effect, as in ``"3, 1"``."""
+    words = orders.replace(",", " ").split()
+    if not all(word.isdecimal() for word in words):
+        raise ValueError("The effects are not whole numbers; list their sizes, as in 3, 1.")
+    simulation = simulate([Effect(int(word), strength) for word in words], **options)
+    truth: dict[str, str] = {}
+    for number, snps in enumerate(simulation.truth, 1):
+        kind = f"{len(snps)}-way interaction" if len(snps) > 1 else "main effect"
+        truth |= dict.fromkeys(snps, f"true effect {number}: {kind}")
+    notes = [f"Simulated with a true effect of {listed(snps)}." for snps in simulation.truth]
+    frame = noted(simulation.frame, *(notes or ["Simulated with no true effect."]))
+    frame.attrs["target"] = frame.columns[-1]
+    return Source("simulation", frame, truth)
+
+
+def study_tables(name: str, designed: Designed) -> tuple[Table, ...]:
+    """All rows, the training rows and the test rows; nothing if the design has a problem."""
+    if designed.problem:
+        return ()
+    target, group = designed.having(TARGET)[0], next(iter(designed.having(GROUP)), None)
+    table = to_table(designed.frame, target, group, designed.having(KEPT), designed.having(IGNORED))
+    table.name = name
+    return table, *(table[rows] for rows in designed.split)
+
+
+def stored_path(file: Path, workflow_folder: str | None) -> str:
+    """How a workflow names a file: by name if it is Orange's, else from the workflow's folder."""
+    if file.parent == SAMPLES:
+        return file.name
+    if workflow_folder:
+        with suppress(ValueError):  # on Windows, no path leads to another drive
+            return Path(os.path.relpath(file, Path(workflow_folder).resolve())).as_posix()
+    return file.as_posix()
+
+
+def locate(stored: str, workflow_folder: str | None, last_seen: str) -> Path:
+    """Find a stored file beside the workflow, where it last was, or among Orange's samples."""
+    places = [Path(workflow_folder or "", stored), Path(last_seen), SAMPLES / stored]
+    return next((place for place in places if place.is_file()), places[0]).resolve()

@@ -1,0 +1,310 @@
+"""Study Data: a table from a file, a wire or the simulator, with its roles, filters and split."""
+
+from collections.abc import Callable
+from functools import partial
+from html import escape
+from pathlib import Path
+from typing import Any, NamedTuple
+
+
+from AnyQt.QtCore import QSize, Qt
+from AnyQt.QtWidgets import QFileDialog, QFormLayout, QLineEdit, QPlainTextEdit, QTableView, QWidget
+from Orange.data import Table
+from Orange.widgets import gui
+from Orange.widgets.settings import Setting
+from Orange.widgets.widget import Input, Msg, Output
+
+from orangecontrib.kiedra.bridge import sources
+from orangecontrib.kiedra.data.design import GROUP, ROLES, TARGET, Design, Designed, apply_design
+from orangecontrib.kiedra.data.limits import MAX_FEATURES, MAX_ROWS
+from orangecontrib.kiedra.data.reading import SUFFIXES
+from orangecontrib.kiedra.data.simulation import COMMON_ALLELES, NOISE_KINDS, Effect
+from orangecontrib.kiedra.data.wording import counted
+from orangecontrib.kiedra.widgets.column_list import ColumnList
+from orangecontrib.kiedra.widgets.support import Task, TaskWidget, icon_path, plain
+
+FILE, SIMULATION = SOURCES = ("file", "simulation")
+
+
+class Loaded(NamedTuple):
+    source: sources.Source
+    designed: Designed
+    tables: tuple[Table, ...]
+
+
+def load(fetch: Callable[[], sources.Source], design: Design, task: Task) -> Loaded | None:
+    source = fetch()
+    task.progress(0.4)
+    if task.stopped():
+        return None
+    designed = apply_design(source.frame, design)
+    task.progress(0.7)
+    if task.stopped():
+        return None
+    return Loaded(source, designed, sources.study_tables(source.name, designed))
+
+
+class OWStudyData(TaskWidget):
+    name = "Study Data"
+    description = "Open or simulate a study, set the role of each column, and split the rows."
+    icon = icon_path("StudyData")
+    priority = 10
+    keywords = "study data, file, csv, arff, plink, genotype, snp, simulate, epistasis, split"
+
+    class Inputs:
+        data = Input("Data", Table)
+
+    class Outputs:
+        data = Output("Data", Table, default=True)
+        training = Output("Training Data", Table)
+        test = Output("Test Data", Table)
+
+    class Information(TaskWidget.Information):
+        left_out = Msg("{} left out; the list says why.")
+
+    settings_version = 1
+    source: str = Setting(FILE)
+    path: str = Setting("", schema_only=True)
+    last_seen: str = Setting("", schema_only=True)
+    roles: dict[str, str] = Setting({}, schema_only=True)
+    orders: str = Setting("3")
+    strength: float = Setting(Effect().strength)
+    rows: int = Setting(1000)
+    snps: int = Setting(20)
+    rarest: float = Setting(100 * COMMON_ALLELES[0])
+    commonest: float = Setting(100 * COMMON_ALLELES[1])
+    cases: int = Setting(50)
+    reveal: bool = Setting(False)
+    # Filters and noise suit one study, and must not pass unseen into the next.
+    min_frequency: float = Setting(0.0, schema_only=True)
+    max_missing: float = Setting(100.0, schema_only=True)
+    noise: int = Setting(0, schema_only=True)
+    noise_kind: str = Setting(NOISE_KINDS[0])
+    test_percent: int = Setting(25)
+    seed: int = Setting(0)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.data: Table | None = None
+        self.loaded: Loaded | None = None
+        self.file: Path | None = None
+        self._fetched: sources.Source | None = None
+        self._add_source_controls()
+        self._add_design_controls()
+        self._add_preview()
+        if self.path:
+            self.file = sources.locate(self.path, self._folder(), self.last_seen)
+        self.reload()
+
+    def _form(self, parent: QWidget, title: str | bool = False) -> QWidget:
+        layout = QFormLayout(fieldGrowthPolicy=QFormLayout.AllNonFixedFieldsGrow)
+        return gui.widgetBox(parent, title, orientation=layout)
+
+    def _spin(self, form: QWidget, label: str, setting: str, *span: float, unit: str = "") -> None:
+        changed = self.reload if form is self.simulator else self.apply
+        add = gui.doubleSpin if isinstance(span[0], float) else gui.spin
+        spin = add(None, self, setting, *span, callback=changed, alignment=Qt.AlignRight)
+        spin.setSuffix(unit)
+        spin.setKeyboardTracking(False)
+        form.layout().addRow(label, spin)
+
+    def _choice(self, setting: str, items: tuple[str, ...], changed: Callable[[], None]) -> QWidget:
+        return gui.comboBox(
+            None, self, setting, items=items, sendSelectedValue=True, callback=changed
+        )
+
+    def _add_source_controls(self) -> None:
+        self.source_box = gui.vBox(self.controlArea, "Source")
+        self.source_box.layout().addWidget(self._choice("source", SOURCES, self.reload))
+        self.file_box = gui.vBox(self.source_box)
+        self.file_name = QLineEdit(readOnly=True, placeholderText="No file chosen")
+        self.file_box.layout().addWidget(self.file_name)
+        buttons = gui.hBox(self.file_box)
+        gui.button(buttons, self, "Open…", self.browse, autoDefault=False)
+        gui.button(buttons, self, "Reload", self.reload, autoDefault=False)
+
+        form = self.simulator = self._form(self.source_box)
+        orders = gui.lineEdit(None, self, "orders", callback=self.reload, placeholderText="none")
+        orders.setToolTip("The number of SNPs in each effect: 3, 1 is a triple and a main effect.")
+        form.layout().addRow("SNPs in each effect", orders)
+        self._spin(form, "Strength (log odds)", "strength", 0.0, 10.0, 0.1)
+        self._spin(form, "Rows", "rows", 10, MAX_ROWS, 100)
+        self._spin(form, "SNPs", "snps", 1, MAX_FEATURES, 10)
+        self._spin(form, "Minor alleles from", "rarest", 0.1, 50.0, 0.5, unit=" %")
+        self._spin(form, "Minor alleles up to", "commonest", 0.1, 50.0, 0.5, unit=" %")
+        self._spin(form, "Cases", "cases", 1, 99, unit=" %")
+        reveal = gui.checkBox(
+            None, self, "reveal", "Name SNPs by their effect", callback=self.reload
+        )
+        form.layout().addRow(reveal)
+
+    def _add_design_controls(self) -> None:
+        form = self._form(self.controlArea, "Genotype filters")
+        self._spin(form, "Minor allele at least", "min_frequency", 0.0, 50.0, 0.5, unit=" %")
+        self._spin(form, "Missing at most", "max_missing", 0.0, 100.0, 0.5, unit=" %")
+        form = self._form(self.controlArea, "Noise and split")
+        self._spin(form, "Noise features", "noise", 0, MAX_FEATURES)
+        form.layout().addRow("Kind of noise", self._choice("noise_kind", NOISE_KINDS, self.apply))
+        self._spin(form, "Rows in Test Data", "test_percent", 5, 95, 5, unit=" %")
+        self._spin(form, "Random seed", "seed", 0, 2**31 - 1)
+        gui.rubber(self.controlArea)
+
+    def _add_preview(self) -> None:
+        self.columns = ColumnList()
+        search = QLineEdit(placeholderText="Find columns…", clearButtonEnabled=True)
+        search.textChanged.connect(self.columns.search)
+        self.view = QTableView(
+            selectionBehavior=QTableView.SelectRows, showGrid=False, wordWrap=False
+        )
+        self.view.setModel(self.columns)
+        self.view.verticalHeader().hide()
+        self.view.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
+        self.view.horizontalHeader().setStretchLastSection(True)
+        self.view.horizontalHeader().setDefaultAlignment(Qt.AlignLeft)
+        for column, letters in enumerate((22, 10, 13, 18, 10)):
+            self.view.setColumnWidth(column, letters * self.fontMetrics().averageCharWidth())
+        box = gui.vBox(self.mainArea, "Columns")
+        box.layout().addWidget(search)
+        box.layout().addWidget(self.view)
+        buttons = gui.hBox(box)
+        gui.widgetLabel(buttons, "Make the selected:")
+        for role in ROLES:
+            gui.button(buttons, self, role.title(), partial(self._assign, role), autoDefault=False)
+        gui.button(buttons, self, "Reset All", self.reset_roles, autoDefault=False)
+        self.summary = QPlainTextEdit(readOnly=True)
+        self.summary.setPlaceholderText("Open a file, connect data or simulate a study.")
+        self.summary.setFixedHeight(8 * self.fontMetrics().height())
+        gui.vBox(self.mainArea, "Summary").layout().addWidget(self.summary)
+
+    def sizeHint(self) -> QSize:
+        return QSize(1080, 640)
+
+    @Inputs.data
+    def set_data(self, data: Table | None) -> None:
+        self.data = data
+
+    def handleNewSignals(self) -> None:
+        self.reload()
+
+    def browse(self) -> None:
+        start = self.file or self._folder() or Path.home()
+        patterns = " ".join(f"*{suffix}" for suffix in SUFFIXES)
+        name, _ = QFileDialog.getOpenFileName(self, "Open", str(start), f"Tables ({patterns})")
+        if name:
+            self.open_file(name)
+
+    def open_file(self, name: str | Path) -> None:
+        self.source, self.file = FILE, Path(name).resolve()
+        self._store_path()
+        self.reload()
+
+    def _folder(self) -> str | None:
+        return self.workflowEnv().get("basedir")
+
+    def _store_path(self) -> None:
+        if self.file is not None:
+            self.path = sources.stored_path(self.file, self._folder())
+            self.last_seen = "" if self.file.parent == sources.SAMPLES else self.file.as_posix()
+
+    def workflowEnvChanged(self, key: str, value: Any, oldvalue: Any) -> None:
+        if key != "basedir" or self.file is None:
+            return
+        if self.file.is_file():
+            self._store_path()
+        else:
+            self.file = sources.locate(self.path, value, self.last_seen)
+            self.reload()
+
+    def _assign(self, role: str) -> None:
+        # Ranges, because listing 50,000 selected rows one by one would hold up the window.
+        ranges = self.view.selectionModel().selection()
+        names = [
+            name for each in ranges for name in self.columns.names[each.top() : each.bottom() + 1]
+        ]
+        if names:
+            self.set_role(names, role)
+
+    def set_role(self, names: list[str], role: str) -> None:
+        if role in (TARGET, GROUP):
+            names = names[:1]
+            self.roles = {name: other for name, other in self.roles.items() if other != role}
+        self.roles = self.roles | dict.fromkeys(names, role)
+        self.apply()
+
+    def reset_roles(self) -> None:
+        self.roles = {}
+        self.apply()
+
+    def reload(self) -> None:
+        """Fetch the table anew."""
+        self._fetched = None
+        self.source_box.setTitle("Source" if self.data is None else "Source: the Data input")
+        self.source_box.setEnabled(self.data is None)
+        self.file_box.setVisible(self.source == FILE)
+        self.simulator.setVisible(self.source == SIMULATION)
+        self.file_name.setText(self.file.name if self.file else "")
+        self.columns.clear()
+        self.apply()
+
+    def _fetcher(self) -> Callable[[], sources.Source] | None:
+        if self.data is None and self.source == SIMULATION:
+            return partial(
+                sources.from_simulator,
+                self.orders,
+                self.strength,
+                rows=self.rows,
+                features=self.snps,
+                frequencies=(self.rarest / 100, self.commonest / 100),
+                case_share=self.cases / 100,
+                reveal=self.reveal,
+                random_state=self.seed,
+            )
+        if (fetched := self._fetched) is not None:
+            return lambda: fetched
+        if self.data is not None:
+            return partial(sources.from_table, self.data)
+        return None if self.file is None else partial(sources.from_file, self.file)
+
+    def apply(self) -> None:
+        """Apply the roles, filters, noise and split to the table."""
+        self.cancel()
+        self.clear_messages()
+        self.summary.clear()
+        self.loaded = None
+        self._send(())
+        if (fetch := self._fetcher()) is not None:
+            design = Design(
+                dict(self.roles),
+                self.min_frequency / 100,
+                self.max_missing / 100,
+                self.noise,
+                self.noise_kind,
+                self.test_percent / 100,
+                self.seed,
+            )
+            self.run_task(load, fetch, design)
+
+    def on_done(self, loaded: Loaded | None) -> None:
+        if loaded is None:
+            return
+        self.loaded, self._fetched = loaded, loaded.source
+        designed = loaded.designed
+        self.columns.show(loaded.source.frame, designed, loaded.source.truth)
+        self.summary.setPlainText("\n".join(designed.sentences()))
+        self.Error.failed(plain(designed.problem), shown=bool(designed.problem))
+        left_out = len(designed.left_out)
+        self.Information.left_out(counted(left_out, "column"), shown=left_out > 0)
+        self._send(loaded.tables)
+
+    def _send(self, tables: tuple[Table, ...]) -> None:
+        outputs = (self.Outputs.data, self.Outputs.training, self.Outputs.test)
+        for output, table in zip(outputs, tables or (None,) * 3, strict=True):
+            output.send(table)
+
+    def send_report(self) -> None:
+        if self.loaded is not None:
+            self.report_items(
+                [("Source", escape(self.loaded.source.name)), ("Random seed", str(self.seed))]
+            )
+            for sentence in self.loaded.designed.sentences():
+                self.report_raw(f"<p>{escape(sentence)}</p>")
