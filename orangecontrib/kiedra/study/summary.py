@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+from orangecontrib.kiedra.data.wording import counted
 from orangecontrib.kiedra.study.findings import Findings, HeldOut, Interaction
 
 SMALLEST_P = 1e-300
@@ -61,11 +62,6 @@ def join_names(names: Sequence[str], most: int = _MOST_NAMES) -> str:
     return " and ".join([", ".join(shown[:-1]), shown[-1]] if len(shown) > 1 else shown)
 
 
-def count_of(number: int, noun: str) -> str:
-    """``1 run``, ``3 runs``."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def describe_coverage(findings: Findings) -> str:
     """How much of the space of interactions the scan saw."""
     parts = []
@@ -74,7 +70,7 @@ def describe_coverage(findings: Findings) -> str:
         parts.append(f"{_share(share)} {sets}")
     return (
         f"The scan covered {join_names(parts)}; an effect outside these, or one too weak to show "
-        f"in {count_of(findings.rows, 'row')}, is not ruled out."
+        f"in {counted(findings.rows, 'row')}, is not ruled out."
     )
 
 
@@ -88,7 +84,7 @@ def _share(share: float) -> str:
 
 
 def _panel(findings: Findings) -> str:
-    searched = count_of(len(findings.features) - len(findings.kept), "feature")
+    searched = counted(len(findings.features) - len(findings.kept), "feature")
     if not findings.discovered:
         beyond = " beyond the kept covariates" if findings.kept else ""
         return (

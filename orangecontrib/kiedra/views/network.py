@@ -1,0 +1,162 @@
+"""The dependencies of a study as a network small enough to read."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from orangecontrib.kiedra.data.wording import counted
+from orangecontrib.kiedra.study.findings import CoSelection, Feature, Findings, Interaction
+from orangecontrib.kiedra.study.summary import format_p, state_p
+from orangecontrib.kiedra.views.ranking import ranked
+
+TESTED, CO_SELECTION = LAYERS = ("Tested on the data", "Co-selection")
+DEFAULT_SIZE = 24
+
+Link = Interaction | CoSelection
+
+
+@dataclass(frozen=True)
+class Network:
+    """One layer's links, strongest evidence first, among the features that are shown."""
+
+    findings: Findings
+    layer: str
+    nodes: tuple[Feature, ...]
+    links: tuple[Link, ...]
+
+    @property
+    def names(self) -> list[str]:
+        return [node.name for node in self.nodes]
+
+    def pairs(self) -> Iterator[tuple[int, int, Link]]:
+        """The positions of every two features that share a link, with that link."""
+        position = {name: index for index, name in enumerate(self.names)}
+        for link in self.links:
+            for first, second in combinations(link.features, 2):
+                yield position[first], position[second], link
+
+    def peaks(self) -> dict[str, float]:
+        """The greatest strength of each kind of link."""
+        peaks: dict[str, float] = {}
+        for link in self.links:
+            peaks[kind_of(link)] = max(peaks.get(kind_of(link), 1e-12), strength_of(link))
+        return peaks
+
+    def distances(self) -> NDArray[np.float64]:
+        """1 for two features with no link, down to 0 for the strongest possible link."""
+        # Synergy is in bits and has no fixed top; the other kinds are shares.
+        top = {"synergy": self.peaks().get("synergy", 1.0)}
+        closeness = np.eye(len(self.nodes))
+        for row, column, link in self.pairs():
+            share = strength_of(link) / top.get(kind_of(link), 1.0)
+            closeness[row, column] = closeness[column, row] = max(closeness[row, column], share)
+        return 1 - closeness.clip(0, 1)
+
+    def scope(self) -> str:
+        """Says what is left out of view, if anything is."""
+        features, links = len(self.findings.features), len(links_of(self.findings, self.layer))
+        if len(self.nodes) == features:
+            return ""
+        return (
+            f"Showing {len(self.nodes):,} of {features:,} features, "
+            f"and {len(self.links):,} of {counted(links, 'link')}."
+        )
+
+    def why_empty(self) -> str:
+        findings = self.findings
+        if links_of(findings, self.layer):
+            return "No link lies among the features shown. Show more features."
+        if self.layer == CO_SELECTION:
+            return (
+                "No run's model linked two features. An optimizer that treats features one by "
+                "one, such as UMDA, never does; BMDA does when it has features to choose among."
+            )
+        if not findings.discovered:
+            return "Nothing was found, so there are no dependencies to show."
+        return (
+            "No synergy or redundancy was significant: as far as these rows show, "
+            "each selected feature acts on its own."
+        )
+
+
+def build_network(
+    findings: Findings, layer: str | None = None, size: int = DEFAULT_SIZE
+) -> Network:
+    """The `size` features that matter most to a layer, with their links.
+
+    With no `layer`, it is the tested one, unless the protocol tested nothing.
+    """
+    layer = layer or (CO_SELECTION if findings.p_value is None else TESTED)
+    links = links_of(findings, layer)
+    ranking = ranked(findings)
+    selected = set(findings.selected)
+    panel = [(feature.name,) for feature in ranking if feature.name in selected]
+    linked = [link.features for link in links]
+    # Most co-selection links are chance, so there the panel has the first claim on the room.
+    groups = [*linked, *panel] if layer == TESTED else [*panel, *linked]
+    groups += [(one.name,) for one in ranking if one.relevance > 0 or len(ranking) <= size]
+    shown: set[str] = set()
+    for group in groups:
+        if len(shown.union(group)) <= size:
+            shown.update(group)
+    nodes = sorted(
+        (feature for feature in ranking if feature.name in shown),
+        key=lambda feature: feature.name not in selected,
+    )
+    among = tuple(link for link in links if shown.issuperset(link.features))
+    return Network(findings, layer, tuple(nodes), among)
+
+
+def ranked_interactions(findings: Findings) -> list[Interaction]:
+    """Synergy before redundancy, and the strongest evidence first."""
+    return sorted(
+        findings.interactions,
+        key=lambda link: (link.kind != "synergy", link.p_value, -link.strength),
+    )
+
+
+def links_of(findings: Findings, layer: str) -> Sequence[Link]:
+    """All links of a layer, the most telling first."""
+    if layer == TESTED:
+        return ranked_interactions(findings)
+    return sorted(findings.co_selection, key=lambda link: (not link.in_tree, -link.frequency))
+
+
+def kind_of(link: Link) -> str:
+    return link.kind if isinstance(link, Interaction) else "co-selection"
+
+
+def strength_of(link: Link) -> float:
+    return link.strength if isinstance(link, Interaction) else link.frequency
+
+
+def format_strength(kind: str, strength: float) -> str:
+    if kind == "synergy":
+        return f"{strength:.2g} bits"
+    return f"{strength:.0%} " + ("shared" if kind == "redundancy" else "of runs")
+
+
+def link_name(link: Link) -> str:
+    return (" × " if kind_of(link) == "synergy" else " ~ ").join(link.features)
+
+
+def link_measures(link: Link) -> str:
+    kind = kind_of(link)
+    evidence = state_p(link.p_value) if isinstance(link, Interaction) else "not a test"
+    return f"{kind.capitalize()}: {format_strength(kind, strength_of(link))}, {evidence}"
+
+
+def describe_link(link: Link) -> str:
+    return f"{link_name(link)}\n{link_measures(link)}"
+
+
+def describe_feature(feature: Feature) -> str:
+    lines = [feature.name, f"Relevance {feature.relevance:.2f}, stability {feature.stability:.0%}"]
+    if feature.p_value is not None:
+        lines.append(f"Adjusted p-value {format_p(feature.p_value)}")
+    if feature.role != "candidate":
+        lines.append("Kept in every model" if feature.role == "kept" else "Left out of the search")
+    return "\n".join(lines)

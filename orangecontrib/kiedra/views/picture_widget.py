@@ -1,0 +1,69 @@
+"""Save Image, Copy and Report for a widget that shows pictures."""
+
+import base64
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from AnyQt.QtGui import QImage
+from AnyQt.QtWidgets import QApplication, QTabWidget
+
+from orangecontrib.kiedra.views.picture_view import Drawing, PictureView
+
+
+def _encode(drawing: Drawing, image_format: str) -> bytes:
+    """On white, at the width of a page, whatever the window's size and theme."""
+    from orangecontrib.kiedra.views.picture import Picture
+
+    return Picture(drawing).encode(image_format)
+
+
+@dataclass(frozen=True)
+class ImageWriter:
+    """A file format, as Orange's Save Image dialog asks for it."""
+
+    DESCRIPTION: str
+    EXTENSIONS: tuple[str]
+
+    def write(self, filename: str, drawing: Drawing) -> None:
+        Path(filename).write_bytes(_encode(drawing, self.EXTENSIONS[0][1:]))
+
+
+class PictureTabs:
+    """Mixin for a widget with a picture on each tab. Its setting `view` is the open tab."""
+
+    graph_name = "drawing"
+    graph_writers = [
+        ImageWriter("Scalable Vector Graphics", (".svg",)),
+        ImageWriter("Portable Network Graphics", (".png",)),
+        ImageWriter("Portable Document Format", (".pdf",)),
+    ]
+    view: Any
+    report_raw: Any
+
+    def make_tabs(self, titles: Sequence[str]) -> QTabWidget:
+        self.tabs = QTabWidget()
+        self.views = [PictureView() for _ in titles]
+        for view, title in zip(self.views, titles, strict=True):
+            self.tabs.addTab(view, title)
+        self.tabs.setCurrentIndex(self.view)
+        self.tabs.currentChanged.connect(self._remember_tab)
+        return self.tabs
+
+    def _remember_tab(self, index: int) -> None:
+        self.view = index
+
+    @property
+    def drawing(self) -> Drawing | None:
+        """What the open tab shows."""
+        return self.views[self.view].drawing
+
+    def copy_to_clipboard(self) -> None:
+        if self.drawing is not None:
+            QApplication.clipboard().setImage(QImage.fromData(_encode(self.drawing, "png")))
+
+    def report_drawing(self, drawing: Drawing | None) -> None:
+        if drawing is not None:
+            encoded = base64.b64encode(_encode(drawing, "png")).decode()
+            self.report_raw("", f'<img width="680" src="data:image/png;base64,{encoded}"/>')

@@ -1,0 +1,64 @@
+"""Features in order, and the ways to cut that order."""
+
+import math
+from collections.abc import Iterable, Mapping
+
+from orangecontrib.kiedra.study.findings import Feature, Findings
+
+SORT_KEYS = ("Relevance", "Stability", "p-value", "ReliefF", "Name")
+
+
+def ranked(findings: Findings) -> list[Feature]:
+    """Kept covariates, then candidates from the most relevant down, then those left out."""
+    on_curve = {step.feature: step.size for step in findings.panel_curve}
+    panel = set(findings.selected)
+    return sorted(
+        findings.features,
+        key=lambda feature: (
+            ("kept", "candidate", "left out").index(feature.role),
+            -feature.relevance,
+            feature.name not in panel,
+            on_curve.get(feature.name, math.inf),
+            _p_or_last(feature),
+        ),
+    )
+
+
+def candidates(findings: Findings) -> list[Feature]:
+    """The ranking that a cut-off applies to."""
+    return [feature for feature in ranked(findings) if feature.role == "candidate"]
+
+
+def leading(
+    findings: Findings,
+    count: int,
+    key: str = "Relevance",
+    relief: Mapping[str, float] | None = None,
+) -> list[Feature]:
+    """The first `count` features by one of `SORT_KEYS`; by name, the most relevant ones."""
+    features = ranked(findings)
+    if key == "Stability":
+        features.sort(key=lambda feature: -feature.stability)
+    elif key == "p-value":
+        features.sort(key=_p_or_last)
+    elif key == "ReliefF" and relief:
+        features.sort(key=lambda feature: -relief.get(feature.name, -math.inf))
+    elif key == "Name":
+        return sorted(features[:count], key=lambda feature: feature.name.casefold())
+    return features[:count]
+
+
+def above(findings: Findings, cut_off: float) -> list[str]:
+    """The candidates whose relevance reaches `cut_off`."""
+    # A mean of weights can fall a rounding error short of the number that it prints as.
+    return [one.name for one in candidates(findings) if one.relevance >= cut_off - 1e-9]
+
+
+def as_panel(findings: Findings, names: Iterable[str]) -> tuple[str, ...]:
+    """Those of `names` that the study knows, with its kept covariates, in input order."""
+    wanted = {*names, *findings.kept}
+    return tuple(feature.name for feature in findings.features if feature.name in wanted)
+
+
+def _p_or_last(feature: Feature) -> float:
+    return math.inf if feature.p_value is None else feature.p_value

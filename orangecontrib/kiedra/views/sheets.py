@@ -1,0 +1,69 @@
+"""Findings as tables, for files and for wires."""
+
+from collections.abc import Iterable
+from itertools import combinations
+
+import pandas as pd
+
+from orangecontrib.kiedra.study.findings import CoSelection, Findings, Interaction
+from orangecontrib.kiedra.views.network import (
+    Link,
+    kind_of,
+    link_name,
+    ranked_interactions,
+    strength_of,
+)
+from orangecontrib.kiedra.views.ranking import ranked
+
+
+def feature_sheet(findings: Findings) -> pd.DataFrame:
+    """Every feature, from the most relevant down."""
+    panel = set(findings.selected)
+    rows = [
+        (one.name, one.name in panel, one.relevance, one.stability, one.p_value, one.role)
+        for one in ranked(findings)
+    ]
+    return _sheet(
+        rows, feature=str, selected=bool, relevance=float, stability=float, p_value=float, role=str
+    )
+
+
+def interaction_sheet(findings: Findings) -> pd.DataFrame:
+    """A row for each tested dependency."""
+    rows = [
+        (link_name(link), link.kind, len(link.features), link.strength, link.p_value)
+        for link in ranked_interactions(findings)
+    ]
+    return _sheet(rows, features=str, kind=str, order=int, strength=float, p_value=float)
+
+
+def edge_sheet(links: Iterable[Link]) -> pd.DataFrame:
+    """A row for every two features of each link; `set` names the whole link."""
+    rows = [
+        (
+            *pair,
+            link_name(link),
+            kind_of(link),
+            len(link.features),
+            strength_of(link),
+            link.p_value if isinstance(link, Interaction) else None,
+            isinstance(link, CoSelection) and link.in_tree,
+        )
+        for link in links
+        for pair in combinations(link.features, 2)
+    ]
+    return _sheet(
+        rows,
+        source=str,
+        target=str,
+        set=str,
+        kind=str,
+        order=int,
+        strength=float,
+        p_value=float,
+        in_tree=bool,
+    )
+
+
+def _sheet(rows: list, **columns: type) -> pd.DataFrame:
+    return pd.DataFrame(rows, columns=list(columns)).astype(columns)

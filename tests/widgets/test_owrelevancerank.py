@@ -1,0 +1,128 @@
+import ast
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
+
+import pytest
+from AnyQt.QtCore import QEvent, QPoint, Qt
+from AnyQt.QtGui import QColor, QHelpEvent, QPalette, QTextDocumentFragment
+from AnyQt.QtTest import QTest
+from AnyQt.QtWidgets import QApplication, QToolTip
+from Orange.widgets.tests.base import WidgetTest
+
+from orangecontrib.kiedra.views.marks import DARK
+from orangecontrib.kiedra.widgets.owrelevancerank import OWRelevanceRank
+from tests.example_findings import AWKWARD, found, nothing
+from tests.picture_widgets import click, drag, drawn, names_in, study_of
+
+
+class TestRelevanceRank(WidgetTest):
+    def setUp(self):
+        self.widget = self.create_widget(OWRelevanceRank)
+        self.bars = self.widget.views[0]
+        self.send(found())
+
+    def tearDown(self):
+        self.widget.hide()
+
+    def send(self, findings, widget=None):
+        widget = widget or self.widget
+        self.send_signal(widget.Inputs.findings, findings and study_of(findings), widget=widget)
+        self.wait_until_finished(widget)
+
+    def reduced(self, widget=None):
+        return names_in(self.get_output((widget or self.widget).Outputs.reduced_data))
+
+    def test_sends_the_studys_panel_and_every_score(self):
+        assert self.reduced() == ["age", "A", "B", "C", "D"]
+        scores = self.get_output(self.widget.Outputs.scores)
+        assert names_in(scores) == ["selected", "relevance", "stability", "p_value", "ReliefF"]
+        assert len(scores) == 8
+        self.widget.controls.with_relief.click()
+        assert "ReliefF" not in names_in(self.get_output(self.widget.Outputs.scores))
+
+    def test_removing_the_input_clears_everything(self):
+        drawn(self.bars)
+        self.send(None)
+        assert self.get_output(self.widget.Outputs.reduced_data) is None
+        assert self.get_output(self.widget.Outputs.scores) is None
+        assert drawn(self.bars) is None
+
+    def test_nothing_found_sends_no_features(self):
+        self.send(nothing())
+        assert self.reduced() == []
+        assert self.widget.Information.nothing_found.is_shown()
+
+    def test_dragging_the_cut_off_keeps_the_covariate(self):
+        drag(self.bars, 0.9)
+        assert self.reduced() == ["age", "A", "B"]
+        assert self.widget.Information.own_choice.is_shown()
+        drag(self.bars, 0.0)
+        assert self.reduced() == ["age", "A", "B", "C", "D", "copy of D", "N1"]
+
+    def test_dragging_along_the_curve_sets_the_size(self):
+        self.widget.tabs.setCurrentIndex(2)
+        drag(self.widget.views[2], 3)
+        assert self.reduced() == ["age", "A", "B", "C"]
+
+    def test_clicked_features_are_sent_and_saved(self):
+        click(self.bars, lambda spot: spot.features == ("N1",))
+        click(self.bars, lambda spot: spot.features == ("A",), Qt.ControlModifier)
+        assert self.reduced() == ["age", "A", "N1"]
+        stored = ast.literal_eval(repr(self.widget.settingsHandler.pack_data(self.widget)))
+        reopened = self.create_widget(OWRelevanceRank, stored_settings=stored)
+        self.send(found(), reopened)
+        assert self.reduced(reopened) == ["age", "A", "N1"]
+
+    def test_a_click_on_a_header_sorts(self):
+        click(self.bars, lambda spot: spot.sort_key == "Stability")
+        rows = [spot.features[0] for spot in drawn(self.bars).spots if spot.features]
+        assert rows[:5] == ["age", "A", "B", "D", "C"]
+        assert self.widget.controls.sort_key.currentText() == "Stability"
+
+    @pytest.mark.filterwarnings("ignore:Glyph")
+    def test_names_stay_text_in_tooltips_and_the_report(self):
+        self.send(found(AWKWARD))
+        spot = next(spot for spot in drawn(self.bars).spots if spot.features == ("<b>x</b>",))
+        point = QPoint(30, int(spot.boxes[0][1]) + 5)
+        QApplication.sendEvent(self.bars.sheet, QHelpEvent(QEvent.ToolTip, point, point))
+        assert "<b>x</b>" in QTextDocumentFragment.fromHtml(QToolTip.text()).toPlainText()
+        self.widget.create_report_html()
+        assert "&lt;b&gt;x&lt;/b&gt;" in self.widget.report_html
+        assert "data:image/png" in self.widget.report_html
+
+    def test_follows_a_dark_palette(self):
+        palette = self.widget.palette()
+        palette.setColor(QPalette.Base, QColor("#202020"))
+        self.widget.setPalette(palette)
+        assert drawn(self.bars).theme == DARK
+
+    def test_save_image_and_copy(self):
+        for writer, magic in zip(
+            self.widget.graph_writers, (b"<?xml", b"\x89PNG", b"%PDF"), strict=True
+        ):
+            with TemporaryDirectory() as folder:
+                path = Path(folder) / f"figure{writer.EXTENSIONS[0]}"
+                answer = (str(path), writer, "")
+                with (
+                    patch(
+                        "orangewidget.utils.filedialogs.open_filename_dialog", return_value=answer
+                    ),
+                    patch("orangewidget.utils.saveplot.QSettings") as settings,
+                ):
+                    settings().value.return_value = ""
+                    self.widget.save_graph()
+                assert path.read_bytes().startswith(magic)
+        self.widget.copy_to_clipboard()
+        assert QApplication.clipboard().image().width() > 2000
+        QApplication.clipboard().clear()
+
+    def test_deleted_while_it_scores_and_draws(self):
+        widget = self.create_widget(OWRelevanceRank)
+        widget.show()
+        self.send_signal(widget.Inputs.findings, study_of(found(noise=2000)), widget=widget)
+        widget.onDeleteWidget()
+        QTest.qWait(200)
+        widget.hide()
+        assert widget.task is None
+        assert widget.relief is None
