@@ -27,6 +27,8 @@ class SVM:
         None lets a study choose it from the data.
     class_weight : "balanced", mapping or None
         As in scikit-learn.
+    tolerance : float
+        The solver stops when no optimality condition is violated by more; scikit-learn's ``tol``.
     """
 
     kernel: str = "rbf"
@@ -36,3 +38,14 @@ class SVM:
     degree: int = 3
     coef0: float = 1.0
     class_weight: str | Mapping[object, float] | None = "balanced"
+    tolerance: float = 0.01
+
+    def __post_init__(self) -> None:
+        if self.kernel not in KERNELS:
+            raise ValueError(f"Unknown kernel {self.kernel!r}; choose one of {', '.join(KERNELS)}.")
+        for name in ("C", "gamma", "sharpness", "degree", "tolerance"):
+            value = getattr(self, name)
+            if value is None or (name == "gamma" and value in ("scale", "auto")):
+                continue
+            if isinstance(value, str) or not 0 < value < float("inf"):
+                raise ValueError(f"The SVM's {name} is {value!r}; use a number above 0.")

@@ -1,0 +1,238 @@
+"""Training and cross-validating a learner on weighted columns.
+
+An `SVM` runs on the compiled solver; any other classifier runs through its own `fit`.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import clone
+from sklearn.svm import SVC
+
+from orangecontrib.kiedra.wrapper import machine
+from orangecontrib.kiedra.wrapper.encoding import Encoding
+from orangecontrib.kiedra.wrapper.kernels import RBF, Floats, Kernel, fill_block
+from orangecontrib.kiedra.wrapper.machine import Indices
+from orangecontrib.kiedra.wrapper.metrics import Predictions
+from orangecontrib.kiedra.wrapper.settings import KERNELS, SVM
+
+Weights = NDArray[np.float64]
+_BLOCK_VALUES = 4_000_000
+
+
+def as_learner(learner: Any, class_index: Mapping[Any, int]) -> Any:
+    """`learner` as an `SVM` if it is one, with any class weights keyed by class index."""
+    if learner is None:
+        return SVM()
+    if type(learner) is SVC and learner.kernel in KERNELS:
+        names = ("kernel", "C", "gamma", "degree", "coef0", "class_weight")
+        learner = SVM(**{name: getattr(learner, name) for name in names}, tolerance=learner.tol)
+    if not isinstance(learner, SVM) and not hasattr(learner, "predict"):
+        raise ValueError(f"The learner {learner!r} is no classifier; use an SVM or another one.")
+    by_class = getattr(learner, "class_weight", None)
+    if not isinstance(by_class, Mapping):
+        return learner
+    if unknown := [label for label in by_class if label not in class_index]:
+        raise ValueError(f"class_weight names {unknown[0]!r}, which is no class; correct it.")
+    by_index = {class_index[label]: weight for label, weight in by_class.items()}
+    if isinstance(learner, SVM):
+        return replace(learner, class_weight=by_index)
+    return clone(learner).set_params(class_weight=by_index)
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Encoded rows with their labels. `columns` has shape (columns, rows)."""
+
+    encoding: Encoding
+    columns: Floats
+    labels: Indices
+    classes: int
+
+    @classmethod
+    def encode(
+        cls, values: Floats, levels: Indices, labels: Indices, classes: int, scaling: str | None
+    ) -> "Sample":
+        """Learn an encoding from `values` (rows, features), and apply it to them."""
+        encoding = Encoding.learn(values, levels, scaling)
+        return cls(encoding, encoding.apply(values), np.array(labels, np.intp), classes)
+
+
+def _kernel(svm: SVM, sample: Sample, weights: Weights, scales: Floats) -> Kernel:
+    if svm.gamma is None:
+        gamma = (svm.sharpness or 1.0) / weights.sum()
+    elif svm.gamma == "auto":
+        gamma = 1 / np.count_nonzero(scales)
+    elif svm.gamma == "scale":
+        weighted = _weighted(sample.columns, scales)
+        gamma = 1 / (len(weighted) * (weighted.var(dtype=np.float64) or 1))
+    else:
+        gamma = svm.gamma
+    return Kernel(KERNELS.index(svm.kernel), float(gamma), float(svm.coef0), int(svm.degree))
+
+
+def _weighted(columns: Floats, scales: Floats) -> Floats:
+    return columns[scales > 0] * scales[scales > 0, None]
+
+
+def _centred(learner: Any, sample: Sample) -> tuple[Floats, Floats]:
+    """Columns around zero for RBF, whose distances would drown in float32 otherwise."""
+    centre = np.zeros((len(sample.columns), 1), np.float32)
+    if isinstance(learner, SVM) and learner.kernel == KERNELS[RBF]:
+        centre = sample.columns.mean(axis=1, keepdims=True)
+    return sample.columns - centre, centre
+
+
+def _class_weights(svm: SVM, labels: Indices, classes: int) -> Weights:
+    if svm.class_weight == "balanced":
+        counts = np.bincount(labels, minlength=classes)
+        return len(labels) / (np.count_nonzero(counts) * np.maximum(counts, 1))
+    by_index = svm.class_weight if isinstance(svm.class_weight, Mapping) else {}
+    return np.array([by_index.get(label, 1.0) for label in range(classes)])
+
+
+@dataclass(frozen=True, eq=False)
+class _Majority:
+    label: int
+    classes: int
+
+    def predict(self, columns: Floats) -> Predictions:
+        rows = columns.shape[1]
+        return Predictions(np.full(rows, self.label), np.zeros((rows, self.classes), np.float32))
+
+
+@dataclass(frozen=True, eq=False)
+class _TrainedSVM:
+    kernel: Kernel
+    centre: Floats
+    scales: Floats
+    support: Floats
+    support_labels: Indices
+    coef: Floats
+    intercepts: Floats
+
+    def predict(self, columns: Floats) -> Predictions:
+        points = _weighted(columns - self.centre, self.scales)
+        rows, classes = points.shape[1], len(self.intercepts)
+        votes, margins = np.zeros((2, 1, classes, rows), np.float32)
+        pulls = np.zeros((classes, classes, rows), np.float32)  # of one class against another
+        step = max(1, _BLOCK_VALUES // max(1, len(self.support_labels)))
+        for label in np.unique(self.support_labels):
+            own = self.support_labels == label
+            support = np.ascontiguousarray(self.support[:, own])
+            for start in range(0, rows, step):
+                part = np.ascontiguousarray(points[:, start : start + step])
+                block = np.empty((support.shape[1], part.shape[1]), np.float32)
+                fill_block(self.kernel, support, part, block)
+                pulls[label, :, start : start + step] = self.coef[:, own] @ block
+        for first, second in combinations(range(classes), 2):
+            decisions = pulls[first, second] + pulls[second, first] + self.intercepts[first, second]
+            machine.cast_votes(decisions, first, second, votes[0], margins[0])
+        every = np.arange(rows)
+        return Predictions(*machine.read_out(votes, margins, np.zeros_like(every), every))
+
+
+@dataclass(frozen=True, eq=False)
+class _TrainedOther:
+    classifier: Any
+    scales: Floats
+    seen: Indices
+    classes: int
+
+    def predict(self, columns: Floats) -> Predictions:
+        matrix = _weighted(columns, self.scales).T.astype(np.float64)
+        labels = np.asarray(self.classifier.predict(matrix)).astype(np.intp)
+        margins = np.zeros((len(labels), self.classes), np.float32)
+        if hasattr(self.classifier, "predict_proba"):
+            margins[:, self.seen] = self.classifier.predict_proba(matrix)
+        elif hasattr(self.classifier, "decision_function"):
+            values = self.classifier.decision_function(matrix)
+            margins[:, self.seen] = np.c_[-values, values] if values.ndim == 1 else values
+        else:
+            margins[np.arange(len(labels)), labels] = 1
+        return Predictions(labels, margins)
+
+
+Trained = _Majority | _TrainedSVM | _TrainedOther
+
+
+def train(learner: Any, sample: Sample, weights: Weights) -> Trained:
+    """Fit on all rows of `sample`; with no feature or one class, predict the majority."""
+    labels, classes, scales = sample.labels, sample.classes, sample.encoding.scales(weights)
+    counts = np.bincount(labels, minlength=classes)
+    if not scales.any() or np.count_nonzero(counts) < 2:
+        return _Majority(int(counts.argmax()), classes)
+    if not isinstance(learner, SVM):
+        matrix = _weighted(sample.columns, scales).T.astype(np.float64)
+        classifier = clone(learner)
+        classifier.fit(matrix, labels)
+        return _TrainedOther(classifier, scales, np.flatnonzero(counts), classes)
+
+    kernel, (columns, centre) = _kernel(learner, sample, weights, scales), _centred(learner, sample)
+    merged = machine.merge_rows(columns, scales, labels, np.argsort(labels, kind="stable"))
+    points, _, point_labels = merged
+    bounds = (learner.C or 1.0) * _class_weights(learner, labels, classes)[None, labels]
+    memory = machine.cache_memory(len(point_labels))
+    *_, coef, intercepts = machine.train_folds(
+        kernel, *merged, bounds, classes, learner.tolerance, memory
+    )
+    used = np.flatnonzero(coef.any(axis=0))
+    support = points[: np.count_nonzero(scales), used]
+    return _TrainedSVM(
+        kernel, centre, scales, support, point_labels[used], coef[:, used], intercepts
+    )
+
+
+class CrossValidation:
+    """Fixed folds of a sample, for one kind of learner.
+
+    Attributes
+    ----------
+    rows, folds, truth : ndarray
+        For each prediction that `predict` returns: its row, its fold and its true class.
+    """
+
+    def __init__(
+        self, learner: Any, sample: Sample, splits: Sequence[tuple[Indices, Indices]]
+    ) -> None:
+        self.sample, self._splits = sample, splits
+        self.rows = np.concatenate([test for _, test in splits]).astype(np.intp)
+        self.folds = np.repeat(np.arange(len(splits)), [len(test) for _, test in splits])
+        self.truth = sample.labels[self.rows]
+        if isinstance(learner, SVM):
+            self._columns = _centred(learner, sample)[0]
+            self._by_class = np.argsort(sample.labels, kind="stable")
+            self._spare_memory: list[Floats] = []  # reused, as fresh pages cost more than a solve
+            self._bounds = np.zeros((len(splits), len(sample.labels)))
+            for bounds, (training, _) in zip(self._bounds, splits, strict=True):
+                labels = sample.labels[training]
+                np.add.at(bounds, training, _class_weights(learner, labels, sample.classes)[labels])
+
+    def predict(self, learner: Any, weights: Weights) -> Predictions:
+        """Predict each fold's rows from the others. `learner` may differ in C and width."""
+        sample, scales = self.sample, self.sample.encoding.scales(weights)
+        if not isinstance(learner, SVM) or not scales.any():
+            parts = [self._predict_fold(learner, weights, *split) for split in self._splits]
+            return Predictions(*map(np.concatenate, zip(*parts, strict=True)))
+        merged = machine.merge_rows(self._columns, scales, sample.labels, self._by_class)
+        try:
+            memory = self._spare_memory.pop()
+        except IndexError:
+            memory = machine.cache_memory(len(sample.labels))
+        kernel, bounds = _kernel(learner, sample, weights, scales), (learner.C or 1) * self._bounds
+        votes, margins, *_ = machine.train_folds(
+            kernel, *merged, bounds, sample.classes, learner.tolerance, memory
+        )
+        self._spare_memory.append(memory)
+        return Predictions(*machine.read_out(votes, margins, self.folds, merged[1][self.rows]))
+
+    def _predict_fold(
+        self, learner: Any, weights: Weights, training: Indices, test: Indices
+    ) -> Predictions:
+        columns, labels = self.sample.columns, self.sample.labels
+        seen = replace(self.sample, columns=columns[:, training], labels=labels[training])
+        return train(learner, seen, weights).predict(columns[:, test])

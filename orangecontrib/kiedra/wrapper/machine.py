@@ -1,0 +1,164 @@
+"""One SVM per fold and pair of classes, all on one cache of kernel rows."""
+
+import numpy as np
+from numpy import float32, uint64
+from numpy.typing import NDArray
+
+from orangecontrib.kiedra.compiling import compiled
+from orangecontrib.kiedra.wrapper.kernels import (
+    Floats,
+    Kernel,
+    RowCache,
+    load_row,
+    open_cache,
+    padded,
+)
+from orangecontrib.kiedra.wrapper.smo import open_dual, set_bounds, solve
+
+Indices = NDArray[np.intp]
+_MOST_CACHED_VALUES = 48_000_000
+
+
+def cache_memory(rows: int) -> Floats:
+    """Room for the whole Gram matrix of a short table, and for some of a tall one's rows."""
+    count = padded.py_func(rows)
+    return np.empty(min(count * (count + 2), max(_MOST_CACHED_VALUES, 8 * count)), float32)
+
+
+@compiled
+def merge_rows(
+    columns: Floats, scales: Floats, labels: Indices, by_class: Indices
+) -> tuple[Floats, Indices, Indices]:
+    """Merge equal (row, label) pairs; with their C added up, the SVM is exactly the same.
+
+    Returns the scaled and padded points, ordered by class, each row's point, and each point's
+    label. Columns with a scale of zero are left out.
+    """
+    used, bits = np.nonzero(scales)[0], columns.view(np.uint32)
+    keys = np.empty(labels.size, uint64)
+    for row in range(labels.size):
+        keys[row] = uint64(labels[row] + 1) << uint64(32)
+    for column in used:
+        for row in range(labels.size):
+            mixed = (keys[row] ^ uint64(bits[column, row])) * uint64(0x9E3779B97F4A7C15)
+            keys[row] = mixed ^ (mixed >> uint64(29))
+
+    size = 4
+    while size < 2 * labels.size:
+        size *= 2
+    table, count = np.full(size, -1), 0
+    point_of, first_row = np.empty(labels.size, np.intp), np.empty(labels.size, np.intp)
+    for row in by_class:
+        place = np.intp(keys[row] >> uint64(33)) & (size - 1)
+        while table[place] >= 0 and keys[first_row[table[place]]] != keys[row]:
+            place = (place + 1) & (size - 1)
+        if table[place] < 0:
+            table[place], first_row[count] = count, row
+            count += 1
+        point_of[row] = table[place]
+
+    points = np.zeros(((used.size + 3) // 4 * 4, padded(count)), float32)
+    for f in range(used.size):
+        for point in range(count):
+            points[f, point] = columns[used[f], first_row[point]] * scales[used[f]]
+    point_labels = np.empty(count, np.intp)
+    for point in range(count):
+        point_labels[point] = labels[first_row[point]]
+    return points, point_of, point_labels
+
+
+@compiled
+def _add_row(cache: RowCache, point: int, coef: float, decisions: Floats) -> None:
+    slot = cache.slot_of[point]
+    if slot < 0:
+        slot = load_row(cache, point, -1)
+    for k in range(decisions.size):
+        decisions[k] += float32(coef) * cache.rows[slot, k]
+
+
+@compiled
+def cast_votes(decisions: Floats, first: int, second: int, votes: Floats, margins: Floats) -> None:
+    """Count one pair's decisions into `votes` and `margins`, both (classes, points)."""
+    for k in range(votes.shape[1]):
+        won = float32(decisions[k] > 0)
+        votes[first, k] += won
+        votes[second, k] += float32(1) - won
+        margins[first, k] += decisions[k]
+        margins[second, k] -= decisions[k]
+
+
+@compiled
+def train_folds(
+    kernel: Kernel,
+    points: Floats,
+    point_of: Indices,
+    point_labels: Indices,
+    row_bounds: NDArray[np.float64],
+    classes: int,
+    tolerance: float,
+    memory: Floats,
+) -> tuple[Floats, Floats, Floats, Floats]:
+    """Train one-against-one machines for each line of `row_bounds`, which gives each row its C.
+
+    Returns every fold's votes and margins, both (folds, classes, points), and the last fold's
+    machines: coefficients (classes, points), by the class that a point is set against, and
+    intercepts (classes, classes).
+    """
+    folds, count = len(row_bounds), point_labels.size
+    bounds, present = np.zeros((folds, count)), np.zeros((folds, classes), np.bool_)
+    for fold in range(folds):
+        for row in range(point_of.size):
+            bounds[fold, point_of[row]] += row_bounds[fold, row]
+            present[fold, point_labels[point_of[row]]] |= row_bounds[fold, row] > 0
+    starts = np.zeros(classes + 1, np.intp)
+    for label in range(classes):
+        starts[label + 1] = starts[label]
+        while starts[label + 1] < count and point_labels[starts[label + 1]] == label:
+            starts[label + 1] += 1
+
+    cache = open_cache(kernel, points, memory)
+    votes = np.zeros((folds, classes, count), float32)
+    margins = np.zeros((folds, classes, count), float32)
+    coef, intercepts = np.zeros((classes, count), float32), np.zeros((classes, classes), float32)
+    decisions = np.zeros(points.shape[1], float32)
+    for first in range(classes):
+        for second in range(first + 1, classes):
+            positives = starts[first + 1] - starts[first]
+            members = np.arange(positives + starts[second + 1] - starts[second])
+            for k in range(members.size):
+                members[k] += starts[first] if k < positives else starts[second] - positives
+            dual = open_dual(cache, members, positives)
+            for fold in range(folds):
+                trained = present[fold, first] and present[fold, second]
+                intercept = 1.0 if present[fold, first] else -1.0
+                if trained:
+                    set_bounds(cache, dual, bounds[fold])
+                    intercept = solve(cache, dual, tolerance)
+                intercepts[first, second] = intercept
+                for k in range(decisions.size):
+                    decisions[k] = intercept
+                for k in range(members.size):
+                    value = dual.coef[k] if trained else 0.0
+                    coef[second if k < positives else first, members[k]] = value
+                    if trained and members.size == count:
+                        # The gradient already holds every point's decision, held out or not.
+                        decisions[k] += (1 if k < positives else -1) - dual.gradient[k]
+                    elif value != 0:
+                        _add_row(cache, members[k], value, decisions)
+                cast_votes(decisions, first, second, votes[fold], margins[fold])
+    return votes, margins, coef, intercepts
+
+
+@compiled
+def read_out(
+    votes: Floats, margins: Floats, folds: Indices, points: Indices
+) -> tuple[Indices, Floats]:
+    """The winning class (the first, in a tie) and the margins at each (fold, point)."""
+    classes = votes.shape[1]
+    winners, picked = np.zeros(points.size, np.intp), np.empty((points.size, classes), float32)
+    for k in range(points.size):
+        for label in range(classes):
+            picked[k, label] = margins[folds[k], label, points[k]]
+            if votes[folds[k], label, points[k]] > votes[folds[k], winners[k], points[k]]:
+                winners[k] = label
+    return winners, picked
