@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress, pairwise
 from typing import Generic, Protocol, TypeVar
 
 import numpy as np
@@ -71,9 +72,11 @@ class Snapshot:
     def edges(self) -> NDArray[np.intp]:
         """The run's dependency forest: sorted pairs of variables, of shape (links, 2).
 
-        A converged model has no links left, so this spans the links of all generations.
+        A converged model has no links left, and a stalled one has only those of drift. So this
+        spans the links of the first generation and of all that raised the fitness.
         """
-        return lasting_forest(self.links, len(self.best))
+        raised = [True, *(after > before for before, after in pairwise(self.history))]
+        return lasting_forest(list(compress(self.links, raised)), len(self.best))
 
 
 @dataclass(frozen=True)

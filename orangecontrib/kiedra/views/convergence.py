@@ -8,7 +8,7 @@ import numpy as np
 import pyqtgraph as pg
 from AnyQt.QtCore import QEvent, QSize, Qt
 from AnyQt.QtGui import QColor, QPalette
-from AnyQt.QtWidgets import QWidget
+from AnyQt.QtWidgets import QSizePolicy, QWidget
 
 from orangecontrib.kiedra.search.comparison import Band
 
@@ -17,11 +17,19 @@ COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#9
 LINE_STYLES = (Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DotLine)
 
 
+class CountAxis(pg.AxisItem):
+    """An axis with ticks at whole numbers only."""
+
+    def tickSpacing(self, minVal: float, maxVal: float, size: float) -> list[tuple[float, float]]:
+        levels = super().tickSpacing(minVal, maxVal, size)
+        return [level for level in levels if level[0] >= 1 and level[0] % 1 == 0] or [(1, 0)]
+
+
 class ConvergencePlot(pg.PlotWidget):
     """Live curves of single runs, or mean curves with bands. It follows the widget's palette."""
 
     def __init__(self, parent: QWidget | None = None) -> None:
-        super().__init__(parent, enableMenu=False)
+        super().__init__(parent, enableMenu=False, axisItems={"bottom": CountAxis("bottom")})
         self._curves: dict[int, pg.PlotDataItem] = {}
         plot = self.getPlotItem()
         plot.setMouseEnabled(False, False)
@@ -30,7 +38,10 @@ class ConvergencePlot(pg.PlotWidget):
         for side in ("left", "bottom"):
             plot.getAxis(side).enableAutoSIPrefix(False)
         plot.setLabel("left", "Best fitness")
-        self._legend = plot.addLegend(offset=(-10, -10))
+        self._legend = plot.legend = pg.LegendItem(verSpacing=-4)
+        self._legend.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+        self._legend.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
+        plot.layout.addItem(self._legend, 2, 3)  # Beside the curves, where it covers none.
         # PlotWidget hides methods of this name behind its PlotItem's.
         del self.clear
         self.clear()
@@ -69,12 +80,11 @@ class ConvergencePlot(pg.PlotWidget):
         plot.setLabel("bottom", "Evaluations")
         for band, (style, colour) in zip(bands, cycle(product(LINE_STYLES, COLOURS))):
             fill = QColor(colour)
-            fill.setAlpha(45)
+            fill.setAlpha(min(50, 15 + 100 // len(bands)))
             edges = (pg.PlotCurveItem(band.evaluations, edge) for edge in (band.low, band.high))
             plot.addItem(pg.FillBetweenItem(*edges, brush=fill))
             pen = pg.mkPen(colour, width=2, style=style)
             plot.plot(band.evaluations, band.mean, pen=pen, antialias=True, name=escape(band.label))
-        self._legend.setColumnCount(1 + len(bands) // 6)
         self._legend.setVisible(bool(bands))
 
     def changeEvent(self, event: QEvent) -> None:
@@ -89,8 +99,6 @@ class ConvergencePlot(pg.PlotWidget):
         for side in ("left", "bottom"):
             self.getPlotItem().getAxis(side).setPen(ink)
             self.getPlotItem().getAxis(side).setTextPen(ink)
-        paper.setAlpha(200)
-        self._legend.setBrush(paper)
         self._legend.setLabelTextColor(ink)
         for _sample, label in self._legend.items:
             label.setText(label.text)

@@ -1,0 +1,34 @@
+"""The Continuous EDA widget."""
+
+from Orange.widgets.settings import Setting
+
+from orangecontrib.kiedra.search import TILDA, Optimizer, PBILc, UMDAc
+from orangecontrib.kiedra.widgets.optimizer import OptimizerWidget
+from orangecontrib.kiedra.widgets.support import icon_path
+
+MODELS = (UMDAc, PBILc, TILDA)
+
+
+class OWContinuousEDA(OptimizerWidget):
+    name = "Continuous EDA"
+    description = "Search over real weights, so that relevance is graded."
+    icon = icon_path("ContinuousEDA")
+    priority = 45
+    keywords = "umdac, pbilc, tilda, gaussian, continuous, weights, optimizer, eda"
+
+    model_index = Setting(MODELS.index(PBILc))
+    learning_rate = Setting(PBILc.learning_rate)
+
+    @property
+    def algorithm(self) -> type[Optimizer]:  # type: ignore[override]
+        return MODELS[self.model_index]
+
+    def add_controls(self) -> None:
+        self.add_choice("Model:", "model_index", tuple(model.__name__ for model in MODELS))
+        self.add_learning_rate()
+        self._enable_learning_rate()
+        self.controls.model_index.currentIndexChanged.connect(self._enable_learning_rate)
+
+    def _enable_learning_rate(self) -> None:
+        chosen = MODELS[self.controls.model_index.currentIndex()]
+        self.controls.learning_rate.setEnabled(hasattr(chosen, "learning_rate"))
