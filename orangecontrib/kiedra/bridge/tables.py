@@ -13,6 +13,7 @@ from orangecontrib.kiedra.data.cells import SECONDS_PER_DAY, is_number, read_col
 from orangecontrib.kiedra.data.columns import (
     blocks,
     categorical,
+    derived,
     noted,
     unique_names,
     with_columns,
@@ -154,11 +155,7 @@ def _attributes_frame(table: Table) -> pd.DataFrame:
 
 
 def _beside(frame: pd.DataFrame, columns: list[pd.Series]) -> pd.DataFrame:
-    if not columns:
-        return frame
-    joined = pd.concat([frame, *columns], axis=1, copy=False)
-    joined.attrs = frame.attrs
-    return joined
+    return derived(pd.concat([frame, *columns], axis=1, copy=False), frame) if columns else frame
 
 
 def _column(table: Table, variable: Variable) -> pd.Series:

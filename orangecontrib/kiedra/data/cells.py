@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -22,7 +23,7 @@ NO_CALL = frozenset(["-", "--", "-/-", "./.", ".|.", "0", "00", "0 0", "nn", "n/
 _NUMBER = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)", re.I | re.A)
 _DECORATION = re.compile(r"(?<=\d)[ '’](?=\d{3}(\D|$))| ?[%€$£] ?|^'")
 _COMMA_GROUPS = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
-_POINT_GROUPS = re.compile(r"[+-]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?")
+POINT_GROUPS = re.compile(r"[+-]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _GENOTYPE = re.compile(r"[ACGT][/| ]?[ACGT]|[AB][/| ]?[AB]|[DI][/| ]?[DI]|[01][/|][01]", re.I)
 
@@ -43,7 +44,7 @@ def distinct_cells(cells: pd.Series) -> tuple[NDArray[np.intp], list[str]]:
         raise TypeError(
             "Each cell of the argument must be a string or a number; remove lists and the like."
         ) from None
-    return codes, [" ".join(str(cell).split()) for cell in list(distinct)]
+    return codes, [normalize("NFC", " ".join(str(cell).split())) for cell in list(distinct)]
 
 
 def spread(per_text: Sequence[float] | NDArray[Any], codes: NDArray[np.intp]) -> NDArray[Any]:
@@ -75,11 +76,13 @@ def genotype_of(text: str) -> str | None:
 
 def numbers_of(texts: Sequence[str]) -> tuple[NDArray[np.float64], str]:
     """Read texts as numbers or ISO dates (in days), NaN where that fails, with a remark."""
-    plain = [
-        text if is_number(text) else _DECORATION.sub("", text).replace("−", "-") for text in texts
-    ]
+    plain = [text if is_number(text) else _undecorated(text) for text in texts]
     plain, remark = _with_decimal_points(plain)
     return np.array([float(text) if is_number(text) else _days(text) for text in plain]), remark
+
+
+def _undecorated(text: str) -> str:
+    return _DECORATION.sub("", normalize("NFKC", text)).replace("−", "-")
 
 
 def _with_decimal_points(texts: list[str]) -> tuple[list[str], str]:
@@ -94,7 +97,7 @@ def _with_decimal_points(texts: list[str]) -> tuple[list[str], str]:
             remark = "" if certain else "Commas, as in 1,234, were taken to mark thousands in"
             return [text.replace(",", "") for text in texts], remark
         remark = "Commas, as in 1,234, were taken to mark decimals in"
-    ungrouped = (text.replace(".", "") if _POINT_GROUPS.fullmatch(text) else text for text in texts)
+    ungrouped = (text.replace(".", "") if POINT_GROUPS.fullmatch(text) else text for text in texts)
     return [text.replace(",", ".") for text in ungrouped], remark
 
 

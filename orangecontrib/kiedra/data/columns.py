@@ -120,13 +120,23 @@ def with_columns(frame: pd.DataFrame, at: NDArray[np.intp], new: pd.DataFrame) -
         rest = np.setdiff1d(np.arange(frame.shape[1]), at)
         joined = pd.concat([result.iloc[:, rest], new], axis=1, ignore_index=True)
         result = joined.take(np.argsort(np.r_[rest, at]), axis=1)
-        result.columns, result.attrs = frame.columns, frame.attrs
-    return result
+        result.columns = frame.columns
+    return derived(result, frame)
 
 
 def categorical(codes: NDArray[Any], categories: Iterable[str]) -> pd.Categorical:
     """A pandas column from indices into `categories`, with NaN for missing."""
     return pd.Categorical.from_codes(np.where(np.isnan(codes), -1, codes).astype(int), categories)
+
+
+def without(frame: pd.DataFrame, names: Iterable[str | None]) -> pd.DataFrame:
+    return derived(frame.take(np.flatnonzero(~frame.columns.isin(list(names))), axis=1), frame)
+
+
+def derived(frame: pd.DataFrame, source: pd.DataFrame, *notes: str) -> pd.DataFrame:
+    """Pass on the `attrs` of `source`, which pandas no longer does once Orange is imported."""
+    frame.attrs = source.attrs
+    return noted(frame, *notes)
 
 
 def noted(frame: pd.DataFrame, *notes: str) -> pd.DataFrame:

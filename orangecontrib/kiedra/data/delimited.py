@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 from python_calamine import CalamineWorkbook
 
-from .cells import MISSING
+from .cells import MISSING, POINT_GROUPS
 from .columns import holds_numbers, noted, numbers_in, unique_names, with_columns
 from .header import Header, find_header
 from .limits import check_size
@@ -58,6 +58,8 @@ def check_length(rows: Iterable[object], width: int) -> None:
 
 def read_delimited(path: Path) -> pd.DataFrame:
     head = [re.sub(r'"[^"]*"|\'', "x", line) for line in islice(outline(path), HEAD)]
+    if not head:
+        raise ValueError("it is empty; choose a file that holds a table")
     # The middle lines are free of titles and footnotes.
     sample = [re.sub(" +", " ", line).strip(" \n") for line in head[len(head) // 3 :][:20]]
     sniffer = csv.Sniffer()
@@ -99,23 +101,17 @@ def _parse(text: IO[str], delimiter: str) -> pd.DataFrame:
     head = rows(HEAD)
     header = find_header(head)
     width = max(len(header.names), *map(len, head[header.skip - 1 if header.skip else 0 :]))
-    commas = delimiter != "," and any(
-        re.fullmatch(r"-?\d+,\d+" if delimiter == ";" else r"-?\d+,(\d\d?|\d{4,})", cell)
-        for row in head[header.skip :]
-        for cell in row
-        if "," in cell
-    )
     rows(header.skip)
     chunks = pd.read_csv(
         text,
         sep=r"\s+" if delimiter == " " else delimiter,
         names=range(width),
-        decimal="," if commas else ".",
         skipinitialspace=True,
         na_values=_MISSING_SPELLINGS,
         keep_default_na=False,
         low_memory=False,
         chunksize=max(1, CHUNK_CELLS // width),
+        **_number_marks(head[header.skip :], delimiter),
     )
     try:
         frame = pd.concat(map(_narrowed, chunks), ignore_index=True)
@@ -124,6 +120,18 @@ def _parse(text: IO[str], delimiter: str) -> pd.DataFrame:
             raise _too_long(int(line[1])) from None
         raise ValueError("a quotation mark is never closed; close or remove it") from None
     return _headed(frame, header)
+
+
+def _number_marks(rows: list[list[str]], delimiter: str) -> dict[str, str]:
+    """Ask for decimal commas if the first rows have them; other columns are read cell by cell."""
+    cells = set().union(*rows)
+    comma = re.compile(r"-?[\d.]+,\d+" if delimiter == ";" else r"-?\d+,(\d\d?|\d{4,})")
+    if delimiter == "," or not any(map(comma.fullmatch, cells)):
+        return {}
+    dotted = [cell for cell in cells if re.fullmatch(r"-?\d+\.[\d.,]+", cell)]
+    if dotted and all(map(POINT_GROUPS.fullmatch, dotted)):
+        return {"decimal": ",", "thousands": "."}
+    return {"decimal": ","}
 
 
 def _too_long(row: int) -> ValueError:
@@ -152,6 +160,8 @@ def _headed(frame: pd.DataFrame, header: Header) -> pd.DataFrame:
     notes = list(header.notes)
     if len(header.names) > 2 and (counts > 1).any():
         end = np.flatnonzero(counts > 1)[-1] + 1
+        if str(frame.iat[end - 1, 0]).strip(": ").casefold() in ("total", "sum", "mean", "average"):
+            end -= (frame[0] == frame.iat[end - 1, 0]).sum() == 1
         if footnotes := int(rows[end:].sum()):
             notes.append(f"Lines below the table were skipped: {footnotes}.")
         rows[end:] = False

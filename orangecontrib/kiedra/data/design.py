@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .columns import noted
+from .columns import noted, without
 from .filters import failing_genotypes
 from .preparation import prepare
 from .roles import assign_roles
@@ -87,7 +87,7 @@ def _chosen_roles(frame: pd.DataFrame, chosen: Mapping[str, str]) -> dict[str, s
 
 def _with_target(result: Designed) -> Designed:
     frame = result.frame.copy(deep=False)
-    frame.attrs = {**frame.attrs, "ignore": ()}
+    frame.attrs = {**result.frame.attrs, "ignore": ()}
     target, group = (next(iter(result.having(role)), None) for role in (TARGET, GROUP))
     taken = [*result.having(FEATURE), *result.having(KEPT)]
     roles = assign_roles(frame, target, group, result.having(IGNORED), features=taken)
@@ -96,7 +96,7 @@ def _with_target(result: Designed) -> Designed:
 
 def _features(result: Designed) -> pd.DataFrame:
     others = [name for name, role in result.roles.items() if role not in (FEATURE, KEPT)]
-    return result.frame.take(np.flatnonzero(~result.frame.columns.isin(others)), axis=1)
+    return without(result.frame, others)
 
 
 def _with_features(result: Designed, design: Design) -> Designed:
@@ -106,7 +106,7 @@ def _with_features(result: Designed, design: Design) -> Designed:
         remarks = Remarks()
         for name, reason in failing.items():
             remarks.add(f"Left out as {reason}", name)
-        frame = noted(result.frame.drop(columns=list(failing)), *remarks.notes())
+        frame = noted(without(result.frame, failing), *remarks.notes())
         result = replace(result, frame=frame, left_out=failing)
     if design.noise:
         frame = add_noise(

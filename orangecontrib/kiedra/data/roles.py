@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from .columns import noted
+from .columns import noted, without
 from .wording import listed
 
 TARGET_NAMES = ("class", "target", "status", "outcome", "label", "phenotype")
@@ -19,8 +19,7 @@ class Roles(NamedTuple):
 
     def features(self, frame: pd.DataFrame) -> pd.DataFrame:
         """The other columns, with the notes so far."""
-        others = ~frame.columns.isin([self.target, self.group, *self.ignored])
-        features = frame.take(others.nonzero()[0], axis=1)
+        features = without(frame, [self.target, self.group, *self.ignored])
         features.attrs = {"notes": frame.attrs.get("notes", ())}
         return noted(features, *self.notes)
 

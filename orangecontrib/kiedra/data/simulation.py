@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .columns import noted, slices
+from .columns import derived, slices
 from .limits import check_size
 from .wording import counted
 
@@ -150,7 +150,7 @@ def add_noise(
     """Append `count` columns ``noise1``, ``noise2``, ... that say nothing about any other.
 
     `kind` is ``"genotype"`` (Binomial(2, f), f in [0.2, 0.5]), ``"uniform"`` (U(0, 10), as in the
-    paper) or ``"shuffled"`` (the columns of `originals`, or else of the frame, each in a new order).
+    paper) or ``"shuffled"`` (columns of `originals`, or else of the frame, each in a new order).
     """
     if kind not in NOISE_KINDS:
         raise ValueError(f"There is no noise of kind '{kind}'; use {', '.join(NOISE_KINDS)}.")
@@ -171,6 +171,5 @@ def add_noise(
     names = (f"noise{number}" for number in counting(1))
     noise.columns = list(islice((name for name in names if name not in frame.columns), count))
     noise.index = frame.index
-    widened = pd.concat([frame, noise], axis=1)
-    widened.attrs = frame.attrs
-    return noted(widened, f"Added {counted(count, f'{kind} noise feature')}.") if count else widened
+    notes = [f"Added {counted(count, f'{kind} noise feature')}."] if count else []
+    return derived(pd.concat([frame, noise], axis=1), frame, *notes)

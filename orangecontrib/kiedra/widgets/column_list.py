@@ -9,7 +9,7 @@ from AnyQt.QtCore import QAbstractTableModel, QModelIndex, Qt
 from AnyQt.QtGui import QFont, QPalette
 from AnyQt.QtWidgets import QApplication
 
-from orangecontrib.kiedra.data.design import FEATURE, IGNORED, Designed
+from orangecontrib.kiedra.data.design import FEATURE, IGNORED, TARGET, Designed
 
 HEADINGS = ("Column", "Role", "Type", "Values", "Missing", "Remark")
 ROOT = QModelIndex()
@@ -91,5 +91,8 @@ class ColumnList(QAbstractTableModel):
     def _description(self, name: str) -> tuple[str, str, str]:
         if name not in self._described:
             frame = self._source if name in self._source.columns else self._designed.frame
-            self._described[name] = describe(frame[name])
+            kind, values, gaps = describe(frame[name])
+            if self._designed.classes and self._designed.roles.get(name) == TARGET:
+                kind = "classes"
+            self._described[name] = kind, values, gaps
         return self._described[name]

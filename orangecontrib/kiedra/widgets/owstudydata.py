@@ -6,7 +6,6 @@ from html import escape
 from pathlib import Path
 from typing import Any, NamedTuple
 
-
 from AnyQt.QtCore import QSize, Qt
 from AnyQt.QtWidgets import QFileDialog, QFormLayout, QLineEdit, QPlainTextEdit, QTableView, QWidget
 from Orange.data import Table
@@ -137,6 +136,7 @@ class OWStudyData(TaskWidget):
             None, self, "reveal", "Name SNPs by their effect", callback=self.reload
         )
         form.layout().addRow(reveal)
+        self.source_box.setMinimumWidth(self.source_box.sizeHint().width())
 
     def _add_design_controls(self) -> None:
         form = self._form(self.controlArea, "Genotype filters")
@@ -161,8 +161,9 @@ class OWStudyData(TaskWidget):
         self.view.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
         self.view.horizontalHeader().setStretchLastSection(True)
         self.view.horizontalHeader().setDefaultAlignment(Qt.AlignLeft)
-        for column, letters in enumerate((22, 10, 13, 18, 10)):
+        for column, letters in enumerate((18, 9, 12, 14, 8)):
             self.view.setColumnWidth(column, letters * self.fontMetrics().averageCharWidth())
+        self.view.setMinimumHeight(14 * self.fontMetrics().height())
         box = gui.vBox(self.mainArea, "Columns")
         box.layout().addWidget(search)
         box.layout().addWidget(self.view)
@@ -173,11 +174,11 @@ class OWStudyData(TaskWidget):
         gui.button(buttons, self, "Reset All", self.reset_roles, autoDefault=False)
         self.summary = QPlainTextEdit(readOnly=True)
         self.summary.setPlaceholderText("Open a file, connect data or simulate a study.")
-        self.summary.setFixedHeight(8 * self.fontMetrics().height())
+        self.summary.setFixedHeight(6 * self.fontMetrics().height())
         gui.vBox(self.mainArea, "Summary").layout().addWidget(self.summary)
 
     def sizeHint(self) -> QSize:
-        return QSize(1080, 640)
+        return QSize(1200, 740)
 
     @Inputs.data
     def set_data(self, data: Table | None) -> None:

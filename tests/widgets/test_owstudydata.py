@@ -1,0 +1,113 @@
+import ast
+import shutil
+import tempfile
+from pathlib import Path
+from unittest.mock import patch
+
+from AnyQt.QtCore import Qt
+from AnyQt.QtWidgets import QPushButton
+from Orange.data import Table
+from Orange.widgets.tests.base import WidgetTest
+
+from orangecontrib.kiedra.bridge.tables import study_inputs, to_table
+from orangecontrib.kiedra.data.preparation import prepare
+from orangecontrib.kiedra.widgets.owstudydata import OWStudyData
+from tests.example_study import assert_same_study, dataset_of, example_frame, mentions
+
+
+class TestStudyData(WidgetTest):
+    def setUp(self):
+        self.widget = self.create_widget(OWStudyData)
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory())).resolve()
+        self.file = self.folder / "first" / "data" / "study.csv"
+        self.file.parent.mkdir(parents=True)
+        example_frame().assign(**{"<b>id</b>": range(60)}).to_csv(self.file, index=False)
+
+    def output(self, name="data"):
+        return self.get_output(getattr(self.widget.Outputs, name), self.widget, wait=20_000)
+
+    def restore(self, **settings):
+        self.widget = self.create_widget(OWStudyData, stored_settings=settings)
+        return self.output()
+
+    def cell(self, name, column, role=Qt.DisplayRole):
+        columns = self.widget.columns
+        return columns.index(columns.names.index(name), column).data(role)
+
+    def test_a_file_gives_the_study_that_python_gives(self):
+        assert self.output() is None
+        self.widget.open_file(self.file)
+        found = prepare(*study_inputs(self.output()))
+        assert_same_study(found, dataset_of(self.file))
+        assert found.notes == dataset_of(self.file).notes
+        assert (len(self.output("training")), len(self.output("test"))) == (46, 14)
+        assert [self.cell("call", at) for at in (1, 2, 3)] == [
+            "feature",
+            "categorical",
+            "AA, AG, GG",
+        ]
+        assert self.cell("<b>id</b>", 5) == "left out: a row number"
+
+    def test_names_stay_text(self):
+        self.widget.open_file(self.file)
+        self.output()
+        assert "&lt;b&gt;id" in self.cell("<b>id</b>", 0, Qt.ToolTipRole)
+        self.widget.create_report_html()
+        assert "&lt;b&gt;id" in self.widget.report_html
+        assert "<b>id" not in self.widget.report_html
+
+    def test_a_bad_target_clears_the_outputs_until_it_is_mended(self):
+        self.widget.open_file(self.file)
+        self.widget.set_role(["größe"], "target")
+        assert self.output() is self.output("test") is None
+        assert "continuous" in str(self.widget.Error.failed)
+        self.widget.view.selectRow(self.widget.columns.names.index("sex"))
+        next(b for b in self.widget.findChildren(QPushButton) if b.text() == "Target").click()
+        assert self.output().domain.class_var.name == "sex"
+        assert not self.widget.Error.active
+
+    def test_a_lost_file_is_named_and_not_forgotten(self):
+        assert self.restore(path="gone.csv") is None
+        assert "gone.csv" in str(self.widget.Error.failed)
+        assert self.widget.path == "gone.csv"
+
+    def test_a_workflow_moves_with_its_data(self):
+        self.widget.open_file(self.file)
+        self.widget.set_role(["sex"], "kept")
+        with patch.object(OWStudyData, "workflowEnv") as env:
+            env.return_value = {"basedir": str(self.folder / "first")}
+            self.widget.workflowEnvChanged("basedir", env()["basedir"], None)
+            self.output()
+            saved = ast.literal_eval(repr(self.widget.settingsHandler.pack_data(self.widget)))
+            assert saved["path"] == "data/study.csv"
+            env.return_value = {"basedir": shutil.move(self.folder / "first", self.folder / "next")}
+            assert study_inputs(self.restore(**saved)).keep == ("sex",)
+
+    def test_a_wire_overrides_the_file_while_it_is_there(self):
+        assert len(self.restore(path="heart_disease.tab")) == 303
+        frame = example_frame().assign(family=[at // 2 for at in range(60)])
+        table = to_table(frame, "status", "family", keep=["sex"], ignore=["town"])
+        self.send_signal(self.widget.Inputs.data, table)
+        assert_same_study(prepare(*study_inputs(self.output())), prepare(*study_inputs(table)))
+        self.widget.set_role(["town"], "feature")
+        assert "town" in study_inputs(self.output()).X
+        self.send_signal(self.widget.Inputs.data, None)
+        assert len(self.output()) == 303
+
+    def test_a_simulation_shows_its_truth(self):
+        table = self.restore(source="simulation", orders="2, 1", reveal=True, noise=3)
+        assert table.X.shape == (1000, 23)
+        assert set(self.widget.columns.names[:4]) == {"class", "E1_1", "E1_2", "E2_1"}
+        assert self.cell("E1_2", 5) == "true effect 1: 2-way interaction"
+        assert mentions(prepare(*study_inputs(table)), "3 genotype noise features")
+        self.widget.controls.rows.setValue(200)
+        assert len(self.output()) == 200
+        assert self.restore(source="simulation", orders="six") is None
+        assert "whole numbers" in str(self.widget.Error.failed)
+
+    def test_deletion_in_mid_run_sends_nothing(self):
+        self.send_signal(self.widget.Inputs.data, Table("titanic"))
+        future = self.widget.task.future
+        self.widget.onDeleteWidget()
+        self.process_events(future.done)
+        assert self.widget.loaded is None
