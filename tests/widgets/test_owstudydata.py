@@ -98,7 +98,7 @@ class TestStudyData(WidgetTest):
         table = self.restore(source="simulation", orders="2, 1", reveal=True, noise=3)
         assert table.X.shape == (1000, 23)
         assert set(self.widget.columns.names[:4]) == {"class", "E1_1", "E1_2", "E2_1"}
-        assert self.cell("E1_2", 5) == "true effect 1: 2-way interaction"
+        assert self.cell("E1_2", 5) == "true effect 1 (2-way)"
         assert mentions(prepare(*study_inputs(table)), "3 genotype noise features")
         self.widget.controls.rows.setValue(200)
         assert len(self.output()) == 200

@@ -44,8 +44,8 @@ def from_simulator(orders: str, strength: float, **options: Any) -> Source:
     simulation = simulate([Effect(int(word), strength) for word in words], **options)
     truth: dict[str, str] = {}
     for number, snps in enumerate(simulation.truth, 1):
-        kind = f"{len(snps)}-way interaction" if len(snps) > 1 else "main effect"
-        truth |= dict.fromkeys(snps, f"true effect {number}: {kind}")
+        kind = f"{len(snps)}-way" if len(snps) > 1 else "main"
+        truth |= dict.fromkeys(snps, f"true effect {number} ({kind})")
     notes = [f"Simulated with a true effect of {listed(snps)}." for snps in simulation.truth]
     frame = noted(simulation.frame, *(notes or ["Simulated with no true effect."]))
     frame.attrs["target"] = frame.columns[-1]

@@ -78,7 +78,7 @@ def read_workbook(path: Path) -> pd.DataFrame:
     """Read the first sheet that is long enough to be a study."""
     with open_bytes(path) as file:
         book = CalamineWorkbook.from_filelike(file)
-    sheets = [book.get_sheet_by_name(name) for name in book.sheet_names]
+    sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names]
     sheet = next((each for each in sheets if each.height > 10 and each.width > 1), sheets[0])
     check_length(range(sheet.height), sheet.width)
     text = io.StringIO()

@@ -27,7 +27,7 @@ def find_twins(
         chosen = columns[piece]
         for column, bits in zip(chosen.tolist(), _bits(values[:, chosen]).T, strict=True):
             first = seen.setdefault((hash(bits.tobytes()), bool(nominal[column])), column)
-            if first != column and np.array_equal(*values.T[[first, column]], equal_nan=True):
+            if first != column and np.array_equal(bits, _bits(values[:, first])):
                 twins[column] = first
     return twins
 

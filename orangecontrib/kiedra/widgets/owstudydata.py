@@ -11,7 +11,7 @@ from AnyQt.QtWidgets import QFileDialog, QFormLayout, QLineEdit, QPlainTextEdit,
 from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
-from Orange.widgets.widget import Input, Msg, Output
+from Orange.widgets.widget import Input, Msg, Output, OWWidget
 
 from orangecontrib.kiedra.bridge import sources
 from orangecontrib.kiedra.data.design import GROUP, ROLES, TARGET, Design, Designed, apply_design
@@ -58,7 +58,7 @@ class OWStudyData(TaskWidget):
         training = Output("Training Data", Table)
         test = Output("Test Data", Table)
 
-    class Information(TaskWidget.Information):
+    class Information(OWWidget.Information):
         left_out = Msg("{} left out; the list says why.")
 
     settings_version = 1
@@ -164,7 +164,7 @@ class OWStudyData(TaskWidget):
         for column, letters in enumerate((18, 9, 12, 14, 8)):
             self.view.setColumnWidth(column, letters * self.fontMetrics().averageCharWidth())
         self.view.setMinimumHeight(14 * self.fontMetrics().height())
-        box = gui.vBox(self.mainArea, "Columns")
+        box = gui.vBox(self.mainArea, "Columns", stretch=1)
         box.layout().addWidget(search)
         box.layout().addWidget(self.view)
         buttons = gui.hBox(box)
