@@ -59,7 +59,7 @@ def differences_table(differences: Sequence[Difference]) -> Table:
         "First": [each.first for each in differences],
         "Second": [each.second for each in differences],
     }
-    numbers = {
+    numbers: dict[str, ArrayLike] = {
         "Difference": [each.mean for each in differences],
         "Wins": [each.wins for each in differences],
         "Losses": [each.losses for each in differences],

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import numpy as np
-from scipy.special import erfcx, ndtr
+from scipy.special import log_ndtr, ndtr, ndtri_exp
 
 from .checks import Floats, check_rate
 from .links import NO_LINKS, Links
@@ -12,15 +12,17 @@ from .marginals import SETTLED, Compact
 from .optimizer import Optimizer
 
 FIRST_DEVIATION = 0.4
+LEAST_WEIGHT = 0.02
+
+
+def as_weights(values: Floats) -> Floats:
+    """Values clipped to 1, and to exactly 0 below `LEAST_WEIGHT`, which drops their features."""
+    return np.where(values < LEAST_WEIGHT, 0.0, np.minimum(values, 1))
 
 
 @dataclass(frozen=True, eq=False)
 class Gaussians:
-    """Independent normal variables, clipped to [0, 1].
-
-    A mean may lie outside that range. Its weight is then mostly exactly 0, or 1, and a weight of
-    0 takes the feature out of the kernel.
-    """
+    """Independent normal variables, read `as_weights`. A mean below 0 makes its weight rare."""
 
     means: Floats
     deviations: Floats
@@ -28,24 +30,23 @@ class Gaussians:
     def sample(self, count: int, rng: np.random.Generator) -> Floats:
         """Draw weights."""
         noise = rng.standard_normal((count, len(self.means)))
-        return (self.means + self.deviations * noise).clip(0, 1)
+        return as_weights(self.means + self.deviations * noise)
 
-    def unclipped(self, weights: Floats) -> Floats:
-        """The weights, with each 0 or 1 replaced by what it is expected to have been unclipped.
+    def unclipped(self, weights: Floats, rng: np.random.Generator) -> Floats:
+        """The weights, with each 0 replaced by a draw from the values that are clipped to it.
 
-        Learning from clipped values would pull every mean inside the range, and no weight would
-        stay at 0.
+        The zeros themselves would pull every mean above 0, and no weight would stay there.
         """
-        scale = np.sqrt(2) * np.maximum(self.deviations, 1e-9)
-        below = self.means - scale / np.sqrt(np.pi) / erfcx(self.means / scale)
-        above = self.means + scale / np.sqrt(np.pi) / erfcx((1 - self.means) / scale)
-        return np.where(weights <= 0, below, np.where(weights >= 1, above, weights))
+        deviations = np.maximum(self.deviations, 1e-9)
+        log_tail = log_ndtr((LEAST_WEIGHT - self.means) / deviations)
+        draws = ndtri_exp(log_tail - rng.standard_exponential(weights.shape))
+        return np.where(weights > 0, weights, self.means + deviations * draws)
 
     @property
     def settled(self) -> bool:
         """Whether two deviations either way leave every weight within a span of 0.01."""
         reach = 2 * self.deviations
-        span = (self.means + reach).clip(0, 1) - (self.means - reach).clip(0, 1)
+        span = as_weights(self.means + reach) - as_weights(self.means - reach)
         return bool(span.max() <= SETTLED)
 
     @property
@@ -82,7 +83,7 @@ class UMDAc(Optimizer[Gaussians]):
         self, model: Gaussians, ranked: Floats, best: Floats, rng: np.random.Generator
     ) -> Gaussians:
         """The moments of the best half."""
-        chosen = model.unclipped(ranked[: self.survivors])
+        chosen = model.unclipped(ranked[: self.survivors], rng)
         return Gaussians(chosen.mean(axis=0), np.sqrt(((chosen - model.means) ** 2).mean(axis=0)))
 
 
@@ -109,7 +110,7 @@ class PBILc(Incremental[Gaussians]):
     """Continuous PBIL (Sebag and Ducoulombier, 1998).
 
     Means move by `learning_rate` towards ``first + second - last`` of a wholly new pool, and
-    deviations towards those of its best half.
+    deviations towards those of its best fifth.
     """
 
     survivors = 0
@@ -122,10 +123,9 @@ class PBILc(Incremental[Gaussians]):
         self, model: Gaussians, ranked: Floats, best: Floats, rng: np.random.Generator
     ) -> Gaussians:
         """A step towards the two best candidates and away from the worst."""
-        ranked = model.unclipped(ranked)
         return Gaussians(
             self.moved(model.means, ranked[0] + ranked[1] - ranked[-1]),
-            self.moved(model.deviations, ranked[: self.pool // 2].std(axis=0)),
+            self.moved(model.deviations, ranked[: max(2, self.pool // 5)].std(axis=0)),
         )
 
 
@@ -147,6 +147,8 @@ class TILDA(Compact, Incremental[Tally]):
     far, and variances towards the winners'.
     """
 
+    learning_rate: float = 0.4
+
     def begin(self, density: Floats) -> Tally:
         """Weights that average `density`."""
         first = gaussians_of_density(density)
@@ -154,13 +156,13 @@ class TILDA(Compact, Incremental[Tally]):
 
     def learn(self, model: Tally, ranked: Floats, best: Floats, rng: np.random.Generator) -> Tally:
         """Count a winner, and take a step after the generation's last."""
-        winner = model.unclipped(ranked[0])
+        winner = model.unclipped(ranked[0], rng)
         duels, total, squares = model.duels + 1, model.total + winner, model.squares + winner**2
         if duels < self.pool // 2:
             return replace(model, duels=duels, total=total, squares=squares)
         mean = total / duels
         variance = np.maximum(squares / duels - mean**2, 0)
         return Tally(
-            self.moved(model.means, (mean + model.unclipped(best)) / 2),
+            self.moved(model.means, (mean + model.unclipped(best, rng)) / 2),
             np.sqrt(self.moved(model.deviations**2, variance)),
         )

@@ -88,8 +88,9 @@ class EBNA(BinaryOptimizer):
     """Estimation of Bayesian networks algorithm (Etxeberria and Larrañaga, 1999).
 
     The network maximizes ``BIC = log likelihood - parameters * log(rows) / 2`` on the surviving
-    half. It is grown anew each generation by adding arcs, and its chances are plain frequencies,
-    so that a run settles. Only the 256 bits that vary most are linked.
+    half. It is grown anew each generation by adding arcs. A bit with parents has the chance
+    ``(ones + 1) / (rows + 2)``, so that a link learnt by luck does not become a law.
+    Only the 256 bits that vary most are linked.
 
     Parameters
     ----------
@@ -118,9 +119,7 @@ class EBNA(BinaryOptimizer):
             child, parents = nodes[position], nodes[parent_positions]
             seen, cells = patterns(bits[:, parents]), 2 ** len(parents)
             totals, ones = np.bincount(seen, None, cells), np.bincount(seen, bits[:, child], cells)
-            # For a pattern of parents that the pool lacks, the bit keeps its own frequency.
-            table = np.divide(ones, totals, out=np.full(cells, chances[child]), where=totals > 0)
-            families.append(Family(child, parents, table))
+            families.append(Family(child, parents, (ones + 1) / (totals + 2)))
         heads, tails = gains.nonzero()
         arcs = Links(nodes[tails], nodes[heads], gains[heads, tails])
         return Network(chances, tuple(families), arcs)

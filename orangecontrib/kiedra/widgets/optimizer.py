@@ -1,5 +1,6 @@
 """The base of every optimizer's widget."""
 
+from collections.abc import Callable
 from dataclasses import asdict, fields
 from time import monotonic
 from typing import Any
@@ -9,7 +10,7 @@ from AnyQt.QtWidgets import QFormLayout
 from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
-from Orange.widgets.widget import Input, Msg, Output
+from Orange.widgets.widget import Input, Msg, Output, OWWidget
 
 from orangecontrib.kiedra.bridge.attempts import solution_table
 from orangecontrib.kiedra.bridge.signals import CostFunction, Search
@@ -37,7 +38,7 @@ def try_once(search: Search, seed: int, task: Task) -> Attempt | None:
     return attempt(search.optimizer, search.cost.problem, seed, watch=watch, stop=task.stopped)
 
 
-class OptimizerWidget(TaskWidget, openclass=True):
+class OptimizerWidget(TaskWidget, openclass=True):  # type: ignore[call-arg]
     """Sends its optimizer at once, and tries it on request.
 
     A subclass names its `algorithm`, and has a setting for each of that record's fields.
@@ -52,7 +53,7 @@ class OptimizerWidget(TaskWidget, openclass=True):
         optimizer = Output("Optimizer", Search)
         solution = Output("Solution", Table)
 
-    class Information(TaskWidget.Information):
+    class Information(OWWidget.Information):
         stopped = Msg("The run was stopped; the solution is the best so far.")
 
     settings_version = 1
@@ -97,9 +98,11 @@ class OptimizerWidget(TaskWidget, openclass=True):
     def add_learning_rate(self) -> None:
         self.add_spin("Learning rate:", "learning_rate", 0.01, 1, step=0.01, spinType=float)
 
-    def add_choice(self, label: str, setting: str, choices: tuple[str, ...]) -> None:
+    def add_choice(
+        self, label: str, setting: str, choices: tuple[str, ...], changed: Callable[[], None]
+    ) -> None:
         """Add a combo box for a setting that holds an index into `choices`."""
-        combo = gui.comboBox(None, self, setting, items=choices, callback=self.commit)
+        combo = gui.comboBox(None, self, setting, items=choices, callback=changed)
         self.form.addRow(label, combo)
 
     def optimizer(self) -> Optimizer:
@@ -116,7 +119,7 @@ class OptimizerWidget(TaskWidget, openclass=True):
     def commit(self) -> None:
         self._forget_run()
         try:
-            self.search = self.cost and Search(self.optimizer(), self.cost)
+            self.search = Search(self.optimizer(), self.cost) if self.cost else None
         except ValueError as error:
             self.search = None
             self.Error.failed(plain(error))

@@ -8,7 +8,7 @@ from AnyQt.QtWidgets import QFormLayout, QSplitter, QTabWidget
 from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
-from Orange.widgets.widget import Msg, MultiInput, Output
+from Orange.widgets.widget import Msg, MultiInput, Output, OWWidget
 
 from orangecontrib.kiedra.bridge.attempts import differences_table, runs_table, summary_table
 from orangecontrib.kiedra.bridge.signals import Search
@@ -59,10 +59,10 @@ class OWBlackBoxTester(TaskWidget):
         summary = Output("Summary", Table)
         differences = Output("Differences", Table)
 
-    class Warning(TaskWidget.Warning):
+    class Warning(OWWidget.Warning):
         different_costs = Msg("The cost functions differ, so fitness may not be comparable.")
 
-    class Information(TaskWidget.Information):
+    class Information(OWWidget.Information):
         stopped = Msg("Stopped after {} of {} repetitions.")
         outdated = Msg("The settings have changed; press Run.")
 
@@ -80,10 +80,10 @@ class OWBlackBoxTester(TaskWidget):
         self.differences: list[Difference] = []
 
         form = QFormLayout()
-        gui.widgetBox(self.controlArea, "For every optimizer", orientation=form)
+        gui.widgetBox(self.controlArea, "For each optimizer", orientation=form)
         for label, setting, low, high in (
             ("Repetitions:", "repetitions", 1, 200),
-            ("Evaluations per run:", "budget", 10, 1_000_000),
+            ("Evaluations:", "budget", 10, 1_000_000),
             ("First seed:", "seed", 0, 10**9),
         ):
             form.addRow(label, gui.spin(None, self, setting, low, high, callback=self._outdate))
@@ -102,7 +102,7 @@ class OWBlackBoxTester(TaskWidget):
         self.mainArea.layout().addWidget(splitter)
 
     def sizeHint(self) -> QSize:
-        return QSize(1080, 640)
+        return QSize(1180, 640)
 
     @Inputs.optimizers
     def set_optimizer(self, index: int, search: Search) -> None:

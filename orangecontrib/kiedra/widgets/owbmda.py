@@ -24,4 +24,6 @@ class OWBMDA(OptimizerWidget):
         return list(CRITERIA)[self.criterion_index]
 
     def add_controls(self) -> None:
-        self.add_choice("Dependency test:", "criterion_index", tuple(CRITERIA.values()))
+        self.add_choice(
+            "Dependency test:", "criterion_index", tuple(CRITERIA.values()), self.commit
+        )

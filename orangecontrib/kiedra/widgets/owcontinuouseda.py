@@ -24,11 +24,15 @@ class OWContinuousEDA(OptimizerWidget):
         return MODELS[self.model_index]
 
     def add_controls(self) -> None:
-        self.add_choice("Model:", "model_index", tuple(model.__name__ for model in MODELS))
+        names = tuple(model.__name__ for model in MODELS)
+        self.add_choice("Model:", "model_index", names, self._change_model)
         self.add_learning_rate()
         self._enable_learning_rate()
-        self.controls.model_index.currentIndexChanged.connect(self._enable_learning_rate)
+
+    def _change_model(self) -> None:
+        self.learning_rate = getattr(self.algorithm, "learning_rate", self.learning_rate)
+        self._enable_learning_rate()
+        self.commit()
 
     def _enable_learning_rate(self) -> None:
-        chosen = MODELS[self.controls.model_index.currentIndex()]
-        self.controls.learning_rate.setEnabled(hasattr(chosen, "learning_rate"))
+        self.controls.learning_rate.setEnabled(hasattr(self.algorithm, "learning_rate"))
