@@ -25,7 +25,7 @@ def sample_of(X, y):
 
 
 def fitness_of(X, y, learner, scoring="accuracy", **options):
-    learner = as_learner(learner, {label: label for label in y})
+    learner = as_learner(learner, int)
     splits = list(StratifiedKFold(5).split(X, y))
     return Fitness(CrossValidation(learner, sample_of(X, y), splits), learner, scoring, **options)
 
@@ -99,7 +99,7 @@ def test_a_trained_svm_predicts_new_rows_like_scikit_learn(classes):
     X, y = table(classes, rows=500)
     svc = SVC(C=5, gamma=0.2, class_weight="balanced")
     sample = sample_of(X[:300], y[:300])
-    model = train(as_learner(svc, {}), sample, np.ones(8))
+    model = train(as_learner(svc, int), sample, np.ones(8))
     predicted = model.predict(sample.encoding.apply(X[300:])).labels
     assert (predicted != svc.fit(X[:300], y[:300]).predict(X[300:])).sum() <= 1
 

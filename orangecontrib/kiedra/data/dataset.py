@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,12 +52,12 @@ class Dataset:
     twins: Mapping[int, int] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
 
-    @property
+    @cached_property
     def levels(self) -> NDArray[np.intp]:
         """The number of categories of each feature; 0 for a number."""
         return np.array([len(labels or ()) for labels in self.categories], dtype=np.intp)
 
-    @property
+    @cached_property
     def candidates(self) -> NDArray[np.intp]:
         """The features that a search may choose from."""
         return np.setdiff1d(np.arange(len(self.names)), [*self.kept, *self.left_out])

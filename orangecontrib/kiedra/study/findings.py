@@ -9,6 +9,10 @@ import msgspec
 FORMAT = 1
 
 
+def _plain(value: Any) -> Any:
+    return value.item()  # a setting that the user gave as a numpy scalar
+
+
 @dataclass(frozen=True)
 class Feature:
     """One input feature.
@@ -145,7 +149,7 @@ class Findings:
 
     def to_dict(self) -> dict[str, Any]:
         """The findings as JSON values."""
-        return {"format": FORMAT, **msgspec.json.decode(msgspec.json.encode(self))}
+        return {"format": FORMAT, **msgspec.json.decode(msgspec.json.encode(self, enc_hook=_plain))}
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> "Findings":

@@ -1,5 +1,6 @@
 """The cost function that an optimizer maximizes."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,8 @@ class Fitness:
     """``(1 - size_penalty) * score + size_penalty * (1 - mean weight)`` for batches of weights.
 
     The score is the mean over the folds. The sample's last `kept` features always have weight 1,
-    and candidates have no entry for them.
+    and candidates have no entry for them. `checkpoint` is called before each evaluation, and
+    may raise to end the work.
 
     Attributes
     ----------
@@ -30,12 +32,14 @@ class Fitness:
         size_penalty: float = 0.0,
         kept: int = 0,
         n_jobs: int | None = 1,
+        checkpoint: Callable[[], None] | None = None,
     ) -> None:
         check_metric(scoring)
         if not 0 <= size_penalty < 1:
             raise ValueError(f"size_penalty is {size_penalty}; use a share from 0 to below 1.")
         self.validation, self.learner, self.scoring = validation, learner, scoring
         self.size_penalty, self.n_jobs = size_penalty, n_jobs
+        self._checkpoint = checkpoint
         self.n_variables = int(validation.sample.encoding.feature[-1]) + 1 - kept
         self.computed = 0
         self._kept = np.ones(kept)
@@ -52,10 +56,10 @@ class Fitness:
         keys = [_key(candidate) for candidate in batch]
         new = {key: row for key, row in zip(keys, batch, strict=True) if key not in self._scores}
         if len(new) > 1 and self.n_jobs != 1 and effective_n_jobs(self.n_jobs) > 1:
-            tasks = (delayed(self._score)(candidate) for candidate in new.values())
+            tasks = (delayed(self.score)(candidate) for candidate in new.values())
             scores = Parallel(self.n_jobs, require="sharedmem")(tasks)
         else:
-            scores = [self._score(candidate) for candidate in new.values()]
+            scores = [self.score(candidate) for candidate in new.values()]
         self._scores.update(zip(new, scores, strict=True))
         self.computed += len(new)
         return np.array([self._scores[key] for key in keys])
@@ -64,9 +68,12 @@ class Fitness:
         """A weight for every feature of the sample."""
         return np.concatenate([candidate, self._kept])
 
-    def _score(self, candidate: Weights) -> float:
-        validation = self.validation
-        predictions = validation.predict(self.learner, self.with_kept(candidate))
+    def score(self, candidate: Weights, learner: Any = None) -> float:
+        """One candidate's score, past the cache, with our learner or a variant of it."""
+        if self._checkpoint:
+            self._checkpoint()
+        validation, learner = self.validation, self.learner if learner is None else learner
+        predictions = validation.predict(learner, self.with_kept(candidate))
         by_fold = score_parts(self.scoring, validation.truth, predictions, validation.folds)
         return by_fold.sum() / len(by_fold)
 

@@ -3,7 +3,7 @@
 An `SVM` runs on the compiled solver; any other classifier runs through its own `fit`.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any
@@ -24,8 +24,11 @@ Weights = NDArray[np.float64]
 _BLOCK_VALUES = 4_000_000
 
 
-def as_learner(learner: Any, class_index: Mapping[Any, int]) -> Any:
-    """`learner` as an `SVM` if it is one, with any class weights keyed by class index."""
+def as_learner(learner: Any, class_index: Callable[[Any], int], seed: int = 0) -> Any:
+    """`learner` as an `SVM` if it is one, seeded, and with class weights keyed by class index.
+
+    `class_index` gives -1 for a label that is no class.
+    """
     if learner is None:
         return SVM()
     if type(learner) is SVC and learner.kernel in KERNELS:
@@ -33,15 +36,21 @@ def as_learner(learner: Any, class_index: Mapping[Any, int]) -> Any:
         learner = SVM(**{name: getattr(learner, name) for name in names}, tolerance=learner.tol)
     if not isinstance(learner, SVM) and not hasattr(learner, "predict"):
         raise ValueError(f"The learner {learner!r} is no classifier; use an SVM or another one.")
+    if not isinstance(learner, SVM):
+        parameters = learner.get_params().items()
+        unseeded = [
+            name for name, value in parameters if name.endswith("random_state") and value is None
+        ]
+        learner = clone(learner).set_params(**dict.fromkeys(unseeded, seed % 2**32))
     by_class = getattr(learner, "class_weight", None)
     if not isinstance(by_class, Mapping):
         return learner
-    if unknown := [label for label in by_class if label not in class_index]:
+    if unknown := [label for label in by_class if class_index(label) < 0]:
         raise ValueError(f"class_weight names {unknown[0]!r}, which is no class; correct it.")
-    by_index = {class_index[label]: weight for label, weight in by_class.items()}
+    by_index = {class_index(label): weight for label, weight in by_class.items()}
     if isinstance(learner, SVM):
         return replace(learner, class_weight=by_index)
-    return clone(learner).set_params(class_weight=by_index)
+    return learner.set_params(class_weight=by_index)
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,12 +106,11 @@ def _class_weights(svm: SVM, labels: Indices, classes: int) -> Weights:
 
 @dataclass(frozen=True, eq=False)
 class _Majority:
-    label: int
-    classes: int
+    shares: Floats
 
     def predict(self, columns: Floats) -> Predictions:
         rows = columns.shape[1]
-        return Predictions(np.full(rows, self.label), np.zeros((rows, self.classes), np.float32))
+        return Predictions(np.full(rows, self.shares.argmax()), np.tile(self.shares, (rows, 1)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -165,7 +173,7 @@ def train(learner: Any, sample: Sample, weights: Weights) -> Trained:
     labels, classes, scales = sample.labels, sample.classes, sample.encoding.scales(weights)
     counts = np.bincount(labels, minlength=classes)
     if not scales.any() or np.count_nonzero(counts) < 2:
-        return _Majority(int(counts.argmax()), classes)
+        return _Majority((counts / counts.sum()).astype(np.float32))
     if not isinstance(learner, SVM):
         matrix = _weighted(sample.columns, scales).T.astype(np.float64)
         classifier = clone(learner)

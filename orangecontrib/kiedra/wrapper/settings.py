@@ -49,3 +49,21 @@ class SVM:
                 continue
             if isinstance(value, str) or not 0 < value < float("inf"):
                 raise ValueError(f"The SVM's {name} is {value!r}; use a number above 0.")
+
+    def __str__(self) -> str:
+        parts = [f"{self.kernel} kernel", f"C = {self.C:g}" if self.C else "C from the data"]
+        if self.kernel != "linear":
+            if self.gamma:
+                parts.append(f"gamma = {self.gamma}")
+            elif self.sharpness or self.kernel != "rbf":
+                parts.append(f"gamma = {self.sharpness or 1:g} / total weight")
+            else:
+                parts.append("width from the data")
+        if self.kernel == "poly":
+            parts.append(f"degree {self.degree}")
+        if self.class_weight:
+            parts.append("class weights")
+        return f"SVM ({', '.join(parts)})"
+
+
+PAPER_SVM = SVM(C=100, gamma=10, class_weight=None, tolerance=0.001)

@@ -1,0 +1,119 @@
+"""Additive logistic models over categorical terms, and the test for synergy."""
+
+from collections.abc import Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import chdtrc, gammaln
+
+from orangecontrib.kiedra.compiling import compiled
+from orangecontrib.kiedra.screen.binning import Codes, Indices, combine
+
+Numbers = NDArray[np.float64]
+Cells = NDArray[np.int32]
+
+_MOST_SWEEPS = 40
+_SMALLEST_P = 1e-300
+
+
+def log_tail(statistic: ArrayLike, freedom: ArrayLike) -> Numbers:
+    """The log of the chi-square tail, also where the tail itself underflows."""
+    half, shape = np.maximum(statistic, 1e-12) / 2, np.maximum(freedom, 1) / 2
+    tail = chdtrc(2 * shape, 2 * half)
+    leading_term = (shape - 1) * np.log(half) - half - gammaln(shape)
+    return np.where(tail > _SMALLEST_P, np.log(np.maximum(tail, _SMALLEST_P)), leading_term)
+
+
+def p_value(log_p: ArrayLike) -> Numbers:
+    """From an adjusted log p-value to a number that can be reported."""
+    return np.maximum(np.exp(np.minimum(log_p, 0)), _SMALLEST_P)
+
+
+@compiled
+def _backfit(terms: Cells, labels: Indices, chances: Numbers) -> float:
+    """Iterative scaling of `chances` (classes, rows) in place; returns the log-likelihood."""
+    classes, rows = chances.shape
+    size = 1
+    for term in range(len(terms)):
+        for row in range(rows):
+            size = max(size, terms[term, row] + 1)
+    observed, ratio = np.zeros((len(terms), classes, size)), np.empty((classes, size))
+    for term in range(len(terms)):
+        for row in range(rows):
+            observed[term, labels[row], terms[term, row]] += 1
+
+    total, gain, sweeps = np.empty(rows), np.inf, 0
+    while gain > 0.005 and sweeps < _MOST_SWEEPS:
+        gain, sweeps = 0.0, sweeps + 1
+        for term in range(len(terms)):
+            total[:] = 0
+            ratio[:] = 1e-300
+            for label in range(classes):
+                for row in range(rows):
+                    ratio[label, np.uint32(terms[term, row])] += chances[label, row]
+                for cell in range(size):
+                    seen, expected = observed[term, label, cell], ratio[label, cell]
+                    gain += (seen - expected) ** 2 / (seen + expected)
+                    ratio[label, cell] = seen / expected
+                for row in range(rows):
+                    chances[label, row] *= ratio[label, np.uint32(terms[term, row])]
+                    total[row] += chances[label, row]
+            for label in range(classes):
+                for row in range(rows):
+                    chances[label, row] /= total[row]
+
+    # What a slow fit would still gain is credited to it, so that it cannot pass for synergy.
+    likelihood = gain * sweeps
+    for row in range(rows):
+        likelihood += np.log(chances[labels[row], row])
+    return likelihood
+
+
+def fit_terms(terms: Sequence[NDArray], labels: Indices, start: Numbers) -> tuple[Numbers, float]:
+    """Add free class effects for each cell of each term to the chances `start` (classes, rows).
+
+    Returns the fitted chances and the log-likelihood.
+    """
+    chances = np.array(start, order="C")
+    return chances, _backfit(np.array(terms, np.int32), labels, chances)
+
+
+class Synergy(NamedTuple):
+    """A set's unadjusted log p-value, and the bits per row that it adds."""
+
+    log_p: float
+    bits: float
+
+
+def measure_synergy(
+    codes: Codes, labels: Indices, background: Numbers, design_effect: float = 1.0
+) -> Synergy:
+    """Test the full table of `codes` (features, rows) against all of its lower-order terms.
+
+    It is a likelihood-ratio test; both models start from `background` (classes, rows).
+    """
+    if not len(labels):
+        return Synergy(0.0, 0.0)
+    subsets = combinations(range(len(codes)), len(codes) - 1)
+    lower, without = fit_terms([combine(codes[list(s)]) for s in subsets], labels, background)
+    cells = combine(codes)
+    gain = max(fit_terms([cells], labels, lower)[1] - without, 0)
+
+    present = np.flatnonzero(np.bincount(labels))
+    contrasts = np.prod([np.count_nonzero(np.bincount(row)) - 1 for row in codes])
+    freedom = contrasts * (len(present) - 1)
+    if not freedom:
+        return Synergy(0.0, 0.0)
+    statistic = 2 * gain / (_sparseness(cells, background[present]) * design_effect)
+    bits = max(gain - freedom / 2, 0) / (len(labels) * np.log(2))
+    return Synergy(float(log_tail(statistic, freedom)), float(bits))
+
+
+def _sparseness(cells: Cells, chances: Numbers) -> float:
+    """How far cells with few expected rows inflate the statistic; set by simulated null data."""
+    occupied = np.bincount(cells) > 0
+    variance = np.array([np.bincount(cells, p * (1 - p))[occupied] for p in chances])
+    inflation = np.minimum(0.8, 0.4 / np.maximum(variance, 1e-9)).mean(axis=1)
+    return 1 + float(inflation.mean())

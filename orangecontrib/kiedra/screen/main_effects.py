@@ -1,0 +1,115 @@
+"""Tests of single features against the class."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from orangecontrib.kiedra.compiling import compiled
+from orangecontrib.kiedra.screen.binning import MISSING, Bins, Codes, Indices
+from orangecontrib.kiedra.screen.likelihood import Numbers, log_tail
+
+
+def main_effects(
+    bins: Bins,
+    features: Indices,
+    rows: Indices,
+    labels: Indices,
+    background: Numbers,
+    design_effect: float = 1.0,
+) -> Numbers:
+    """Each feature's unadjusted log p-value, given the chances `background` (classes, rows).
+
+    A G-test of the bins sees any shape, and a trend test has more power for numbers; the better
+    one counts, at the price of two tests. Both are likelihood ratios, whose tails stay honest
+    with rare values, where those of Pearson's statistic do not.
+    """
+    alike = bool(np.ptp(background, axis=1).max() < 1e-9)
+    shape, freedom, trend, levels = _statistics(
+        bins.fine, features, rows, labels, np.ascontiguousarray(background), alike
+    )
+    by_shape = log_tail(shape / design_effect, freedom)
+    by_trend = log_tail(trend / design_effect, np.count_nonzero(np.bincount(labels)) - 1)
+    either = np.minimum(np.minimum(by_shape, by_trend) + np.log(2), 0)
+    return np.where(bins.ordered[features], np.where(levels > 2, either, by_trend), by_shape)
+
+
+@compiled
+def _trend(observed: Numbers, expected: Numbers, top: int) -> float:
+    """Twice the log-likelihood that one class gains from tilting its bins up or down."""
+    count, total, mass, mean, square = 0.0, 0.0, 1e-300, 0.0, 0.0
+    for level in range(top):
+        count, total = count + observed[level], total + level * observed[level]
+        mass, mean = mass + expected[level], mean + level * expected[level]
+        square += level * level * expected[level]
+    mean, variance = mean / mass, square / mass - (mean / mass) ** 2
+    excess = abs(total - count * mean) - 0.5  # the continuity correction
+    if excess <= 0 or variance < 1e-12:
+        return 0.0
+    if excess**2 < count * variance:
+        return excess**2 / (count * variance)
+
+    aim = mean + (excess if total > count * mean else -excess) / count
+    tilt, best = 0.0, 0.0
+    for _ in range(30):
+        tilted, first, second = 0.0, 0.0, 0.0
+        for level in range(top):
+            weight = expected[level] * np.exp(tilt * (level - aim))
+            tilted, first = tilted + weight, first + weight * (level - aim)
+            second += weight * (level - aim) ** 2
+        best = max(best, -2 * count * np.log(tilted / mass))
+        step = -first / (second - first * first / tilted + 1e-300)
+        tilt += max(-0.7, min(0.7, step))
+        if abs(step) < 1e-3:
+            break
+    return best
+
+
+@compiled
+def _statistics(
+    fine: Codes, features: Indices, rows: Indices, labels: Indices, chances: Numbers, alike: bool
+) -> tuple[Numbers, Numbers, Numbers, NDArray[np.intp]]:
+    classes = len(chances)
+    shape, freedom = np.zeros(features.size), np.zeros(features.size)
+    trend, levels = np.zeros(features.size), np.zeros(features.size, np.intp)
+    observed, expected = np.empty((classes, MISSING + 1)), np.empty((classes, MISSING + 1))
+    counts, sizes = np.empty((classes, MISSING + 1), np.int32), np.zeros(classes)
+    for label in labels:
+        sizes[label] += 1
+    present, rarity = 0, -1.0
+    for size in sizes:
+        if size:
+            present, rarity = present + 1, rarity + rows.size / size
+
+    for at in range(features.size):
+        codes = fine[features[at]]
+        counts[:] = 0
+        expected[:] = 0
+        for k in range(rows.size):
+            counts[np.uintp(labels[k]), codes[np.uintp(rows[k])]] += 1
+        if not alike:
+            for label in range(classes):
+                for k in range(rows.size):
+                    expected[label, codes[np.uintp(rows[k])]] += chances[label, k]
+
+        top, level_rarity = 0, -1.0
+        for level in range(MISSING + 1):
+            size = 0
+            for label in range(classes):
+                observed[label, level] = counts[label, level]
+                size += counts[label, level]
+            if size:
+                levels[at] += 1
+                level_rarity += rows.size / size
+                top = top if level == MISSING else level + 1
+                for label in range(classes):
+                    if alike:
+                        expected[label, level] = size * chances[label, 0]
+                    seen = observed[label, level]
+                    if seen:
+                        shape[at] += 2 * seen * np.log(seen / expected[label, level])
+        freedom[at] = (levels[at] - 1) * (present - 1)
+        if freedom[at]:
+            williams = level_rarity * rarity / (6 * rows.size * freedom[at])
+            shape[at] /= 1 + min(williams, 0.4)
+        for label in range(classes):
+            trend[at] += _trend(observed[label], expected[label], top)
+    return shape, freedom, trend, levels

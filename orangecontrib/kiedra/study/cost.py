@@ -1,0 +1,134 @@
+"""The wrapper cost function on a user's table."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from sklearn.model_selection import check_cv
+
+from orangecontrib.kiedra.data.preparation import prepare
+from orangecontrib.kiedra.study import splits
+from orangecontrib.kiedra.study.bench import Bench, learner_for
+from orangecontrib.kiedra.study.cohort import Cohort
+from orangecontrib.kiedra.study.runs import default_size_penalty
+from orangecontrib.kiedra.wrapper.fitness import Fitness
+from orangecontrib.kiedra.wrapper.learners import CrossValidation, Sample, Weights
+from orangecontrib.kiedra.wrapper.machine import Indices
+from orangecontrib.kiedra.wrapper.metrics import score
+from orangecontrib.kiedra.wrapper.settings import PAPER_SVM
+
+_TRIAL_TRAINING_SHARE = 0.75
+
+
+class WrapperCost(Fitness):
+    """Scores feature weights by a classifier's cross-validation; higher is better.
+
+    Called with weights of shape (candidates, features) in [0, 1], it returns
+    ``(1 - size_penalty) * score + size_penalty * (1 - mean weight)`` for each candidate. A column
+    is multiplied by the square root of its weight after imputing and scaling, and dropped at 0.
+
+    Parameters
+    ----------
+    X : array, DataFrame or sparse matrix of shape (rows, features)
+    y : array-like of shape (rows,)
+    learner : SVM or scikit-learn classifier
+        `SVM` and `sklearn.svm.SVC` run compiled, and always to convergence.
+    cv : int or scikit-learn splitter
+        A number gives the folds of `cross_val_score`; with `groups`, they keep each group whole.
+    scoring : {"accuracy", "balanced_accuracy", "f1_macro", "matthews_corrcoef", "roc_auc"}
+    scaling : {None, "standard", "minmax"}
+    size_penalty : float
+    n_jobs : int
+        Threads for the candidates of a call; -1 for all cores.
+    """
+
+    def __init__(
+        self,
+        X: Any,
+        y: Any,
+        learner: Any = PAPER_SVM,
+        cv: Any = 5,
+        scoring: str = "accuracy",
+        scaling: str | None = None,
+        size_penalty: float = 0,
+        n_jobs: int | None = 1,
+        *,
+        groups: Any = None,
+    ) -> None:
+        data = prepare(X, y, groups, guard=False)
+        if groups is not None and isinstance(cv, Integral):
+            folds = splits.folds(data, np.arange(len(data.rows)), int(cv), np.random.default_rng(0))
+        else:
+            units = None if groups is None else np.asarray(groups)[data.rows]
+            folds = list(
+                check_cv(cv, data.labels, classifier=True).split(data.values, data.labels, units)
+            )
+        learner = learner_for(data, learner)
+        sample = Sample.encode(data.values, data.levels, data.labels, len(data.classes), scaling)
+        validation = CrossValidation(learner, sample, folds)
+        super().__init__(validation, learner, scoring, size_penalty, n_jobs=n_jobs)
+
+
+class WrapperProblem:
+    """The wrapper cost as a problem for comparing optimizers; the parameters are `Kiedra`'s.
+
+    Each trial searches on its own three quarters of the rows, and holds the rest out. With `test`
+    data, it searches on all rows.
+    """
+
+    def __init__(
+        self,
+        X: Any,
+        y: Any,
+        groups: Any = None,
+        keep: Iterable[str | int] = (),
+        test: tuple[Any, Any] | None = None,
+        learner: Any = None,
+        cv: int = 5,
+        scoring: str = "balanced_accuracy",
+        scaling: str | None = "standard",
+        size_penalty: float | None = None,
+    ) -> None:
+        data = prepare(X, y, groups, keep)
+        self._bench = Bench(data, learner_for(data, learner), cv, scoring, scaling)
+        self._test = Cohort.like(data, *test) if test else None
+        self._size_penalty = size_penalty
+        self.name = f"Wrapper cost for {data.target}"
+        self.variables = tuple(data.names[feature] for feature in data.candidates)
+
+    def trial(self, seed: int) -> "WrapperTrial":
+        """A cost function with its own split, folds and cache."""
+        bench, data, rng = self._bench, self._bench.data, np.random.default_rng(seed)
+        rows, test = np.arange(len(data.labels)), self._test
+        if test is None:
+            rows, held_out = splits.by_share(data, _TRIAL_TRAINING_SHARE, rng)
+            test = Cohort(data.values, data.labels, held_out)
+        rows, penalty = bench.some_of(rows, rng), self._size_penalty
+        if penalty is None:
+            penalty = default_size_penalty(len(rows), len(self.variables))
+        return WrapperTrial(bench, bench.fitness(rows, data.candidates, rng, penalty), rows, test)
+
+
+@dataclass(frozen=True, eq=False)
+class WrapperTrial:
+    """One run's cost function, and the rows that it never sees."""
+
+    bench: Bench
+    fitness: Fitness
+    rows: Indices
+    test: Cohort
+
+    def __call__(self, batch: Weights) -> Weights:
+        return self.fitness(batch)
+
+    @property
+    def computed(self) -> int:
+        """The evaluations that the cache did not serve."""
+        return self.fitness.computed
+
+    def held_out(self, weights: Weights) -> float:
+        """The score of `weights` on the unseen rows."""
+        classifier = self.bench.train(self.rows, self.bench.data.candidates, weights)
+        return score(self.bench.scoring, self.test.truth, self.test.predicted_by(classifier))

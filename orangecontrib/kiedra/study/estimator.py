@@ -1,0 +1,186 @@
+"""Kiedra as a scikit-learn feature selector."""
+
+from collections.abc import Callable, Sequence
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from orangecontrib.kiedra.data.preparation import prepare
+from orangecontrib.kiedra.screen.scanning import check_scan_settings
+from orangecontrib.kiedra.search import BMDA, Optimizer
+from orangecontrib.kiedra.study.bench import Bench, learner_for
+from orangecontrib.kiedra.study.cohort import Cohort
+from orangecontrib.kiedra.study.conduct import Study
+from orangecontrib.kiedra.study.progress import Progress
+from orangecontrib.kiedra.study.protocol import PaperProtocol
+from orangecontrib.kiedra.study.screening import seed_of
+from orangecontrib.kiedra.study.workers import Monitor, working
+from orangecontrib.kiedra.wrapper.settings import PAPER_SVM
+
+DEFAULT_RUNS = 10
+
+
+class Kiedra(SelectorMixin, BaseEstimator):
+    """Select the few features that predict a class, or none if there is no evidence.
+
+    The method of Rodriguez and Rojas-Galeano (2017), BioData Mining 10:12. Unlike the paper, the
+    defaults seed the search from an interaction scan, choose the kernel width from the data, test
+    the findings, and select the best prefix of the relevance ranking. `paper` gives the original.
+
+    Parameters
+    ----------
+    optimizer : Optimizer, optional
+        ``BMDA()`` by default; ``UMDA()`` gives wKiera.
+    learner : SVM or scikit-learn classifier, optional
+        By default ``SVM()``, whose C and width come from the data.
+    runs : int, optional
+        Repetitions, each on its own split of the rows; 10 by default.
+    keep : names or indices, optional
+        Covariates that stay in every model.
+    cv : int
+        Folds within a run's training rows.
+    scoring : {"balanced_accuracy", "accuracy", "f1_macro", "matthews_corrcoef", "roc_auc"}
+    scaling : {"standard", "minmax", None}
+    size_penalty : float, optional
+        The share of the fitness that rewards small subsets. By default it suits the table's size.
+    max_order : int
+        The largest sets that the scan looks for, up to 5; 1 looks for none.
+    effort : float
+        A factor on the scan's budget of work.
+    protocol : PaperProtocol, optional
+        Splits and selects as the paper does, with no scan and no tests.
+    random_state : int, None or a generator
+    n_jobs : int
+        Workers; -1 for all cores. The findings do not depend on it.
+
+    Attributes
+    ----------
+    findings_ : Findings
+    model_ : PanelModel
+        The learner, trained on the selected features.
+    support_ : ndarray of shape (n_features_in_,)
+    n_features_in_ : int
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Only if `X` was a DataFrame with text names.
+    """
+
+    def __init__(
+        self,
+        optimizer: Optimizer | None = None,
+        learner: Any = None,
+        *,
+        runs: int | None = None,
+        keep: Sequence[str | int] | None = None,
+        cv: int = 5,
+        scoring: str = "balanced_accuracy",
+        scaling: str | None = "standard",
+        size_penalty: float | None = None,
+        max_order: int = 5,
+        effort: float = 1.0,
+        protocol: PaperProtocol | None = None,
+        random_state: Any = 0,
+        n_jobs: int | None = -1,
+    ) -> None:
+        self.optimizer = optimizer
+        self.learner = learner
+        self.runs = runs
+        self.keep = keep
+        self.cv = cv
+        self.scoring = scoring
+        self.scaling = scaling
+        self.size_penalty = size_penalty
+        self.max_order = max_order
+        self.effort = effort
+        self.protocol = protocol
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    @classmethod
+    def paper(cls, **overrides: Any) -> "Kiedra":
+        """The protocol of the paper's Experiment 1, with any parameter replaced by `overrides`."""
+        published: dict[str, Any] = {
+            "optimizer": BMDA(pool=20, iterations=80, criterion="sim"),
+            "learner": PAPER_SVM,
+            "runs": 30,
+            "scoring": "accuracy",
+            "scaling": "minmax",
+            "size_penalty": 0.1,
+            "protocol": PaperProtocol(),
+        }
+        return cls(**published | overrides)
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        groups: Any = None,
+        *,
+        test: tuple[Any, Any] | None = None,
+        watch: Callable[[Progress], None] | None = None,
+        stop: Callable[[], bool] | None = None,
+    ) -> "Kiedra":
+        """Do the study.
+
+        Parameters
+        ----------
+        X : array, DataFrame or sparse matrix of shape (rows, features)
+        y : array-like of shape (rows,)
+        groups : array-like of shape (rows,), optional
+            Rows with one value, such as a patient's, stay together in every split and test.
+        test : (X, y), optional
+            Further rows, which only score the final panel.
+        watch : callable, optional
+            Receives each `Progress`, from any thread.
+        stop : callable, optional
+            Once it returns True, the study ends with the runs that have finished, or raises
+            `Stopped` if there are none.
+        """
+        runs = DEFAULT_RUNS if self.runs is None else self.runs
+        if not isinstance(runs, Integral) or runs < 1:
+            raise ValueError(f"runs is {runs!r}; use a whole number from 1 up.")
+        optimizer = BMDA() if self.optimizer is None else self.optimizer
+        if not isinstance(optimizer, Optimizer):
+            raise ValueError(f"The optimizer is {optimizer!r}; use one such as BMDA().")
+        check_scan_settings(self.max_order, self.effort)
+
+        data = prepare(X, y, groups, () if self.keep is None else self.keep)
+        seed = seed_of(self.random_state)
+        study = Study(
+            Bench(data, learner_for(data, self.learner, seed), self.cv, self.scoring, self.scaling),
+            optimizer,
+            int(runs),
+            self.size_penalty,
+            int(self.max_order),
+            float(self.effort),
+            self.protocol,
+            seed,
+            Cohort.like(data, *test) if test else None,
+        )
+        with working(self.n_jobs, Monitor(watch, stop)) as workers:
+            self.findings_, self.model_ = study.conduct(workers)
+
+        selected = set(self.findings_.selected)
+        self.support_ = np.array([name in selected for name in data.names])
+        self.n_features_in_ = len(data.names)
+        vars(self).pop("feature_names_in_", None)
+        if isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X.columns):
+            self.feature_names_in_ = np.asarray(X.columns, dtype=object)
+        return self
+
+    def _get_support_mask(self) -> NDArray[np.bool_]:
+        check_is_fitted(self)
+        return self.support_
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags

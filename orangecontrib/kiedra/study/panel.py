@@ -1,0 +1,94 @@
+"""The final panel: the best prefix of the relevance ranking."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from scipy.special import ndtr
+
+from orangecontrib.kiedra.screen.evidence import ALPHA, Evidence
+from orangecontrib.kiedra.study.bench import Bench
+from orangecontrib.kiedra.study.findings import PanelStep
+from orangecontrib.kiedra.study.progress import Stopped
+from orangecontrib.kiedra.study.runs import price_of_a_feature
+from orangecontrib.kiedra.study.shortlist import largest_panel
+from orangecontrib.kiedra.study.tuning import tuned
+from orangecontrib.kiedra.study.workers import Workers
+from orangecontrib.kiedra.wrapper.fitness import Fitness
+from orangecontrib.kiedra.wrapper.learners import Weights
+from orangecontrib.kiedra.wrapper.machine import Indices
+
+_MAJORITY = 0.5
+_STEADY_ROWS = 1000  # fewer rows are cross-validated several times over
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    """The chosen features and their learner.
+
+    `earned` holds the adjusted p-values of features that only the learner found evidence for.
+    """
+
+    features: Indices
+    learner: Any
+    curve: tuple[PanelStep, ...] = ()
+    earned: dict[int, float] = field(default_factory=dict)
+
+
+def best_prefix(
+    bench: Bench, evidence: Evidence, relevance: Weights, rng: np.random.Generator, workers: Workers
+) -> Panel:
+    """Choose among the features with evidence, for a study that is significant as a whole.
+
+    A fixed cut-off would lose interchangeable features, which share their votes.
+    """
+    data, supported = bench.data, evidence.supported
+    favoured = relevance >= min(_MAJORITY, relevance.max() or 1)
+    if not supported.any():  # the held-out score alone was significant
+        supported = favoured
+    ranking = np.lexsort((evidence.log_p, -relevance))
+    backed = ranking[supported[ranking]][: largest_panel(len(data.labels))]
+    unbacked = ranking[(favoured & ~supported)[ranking]]
+    features = np.concatenate([backed, unbacked])
+    if not features.size:
+        return Panel(features, bench.learner)
+
+    rows = bench.some_of(np.arange(len(data.labels)), rng)
+    repeats = int(np.clip(_STEADY_ROWS // len(rows), 1, 5))
+    fitness = bench.fitness(rows, features, rng, 0, workers.monitor.checkpoint, repeats)
+    try:
+        fitness.learner = tuned(fitness, 1.0 * favoured[features])
+        tests = len(data.candidates)
+        earned = _earned(fitness, 1.0 * favoured[features], len(backed), repeats, evidence)
+        earned = {int(features[at]): p * tests for at, p in earned.items() if p * tests < ALPHA}
+        ranking = ranking[np.isin(ranking, [*backed, *earned])]
+        prefixes = [1.0 * np.isin(features, ranking[: size + 1]) for size in range(len(ranking))]
+        scores = workers.all(fitness.score, [(prefix,) for prefix in prefixes], 0.05)
+    except Stopped:
+        return Panel(backed[favoured[backed]], fitness.learner)
+
+    # What the screen has shown to add to the rest need not pay its way a second time.
+    price = price_of_a_feature(len(rows)) * np.where(np.isin(ranking, evidence.core), -1, 1)
+    size = int(np.argmax(scores - np.cumsum(price))) + 1
+    curve = (PanelStep(data.names[f], at + 1, float(scores[at])) for at, f in enumerate(ranking))
+    return Panel(ranking[:size], fitness.learner, tuple(curve), earned)
+
+
+def _earned(
+    fitness: Fitness, candidate: Weights, first: int, repeats: int, evidence: Evidence
+) -> dict[int, float]:
+    """For each feature from `first` on, McNemar's p-value for the rows lost without it."""
+    validation = fitness.validation
+    class_weight = 1 / np.bincount(validation.truth)[validation.truth]
+    inflation = repeats * evidence.design_effect * len(evidence.table.labels) / len(evidence.rows)
+
+    def right(weights: Weights) -> Weights:
+        predictions = validation.predict(fitness.learner, fitness.with_kept(weights))
+        return class_weight * (predictions.labels == validation.truth)
+
+    p_values, places = {}, range(first, len(candidate))
+    with_all = right(candidate) if places else None
+    for at in places:
+        gain = with_all - right(candidate * (np.arange(len(candidate)) != at))
+        p_values[at] = float(ndtr(-gain.sum() / np.sqrt(2 * inflation * (gain @ gain) + 1e-12)))
+    return p_values

@@ -1,0 +1,102 @@
+"""One run: a search on some rows, scored on the others."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from orangecontrib.kiedra.screen.evidence import Evidence, Set, Table
+from orangecontrib.kiedra.search import Optimizer, Start, evolve
+from orangecontrib.kiedra.study.bench import Bench
+from orangecontrib.kiedra.study.findings import Run
+from orangecontrib.kiedra.study.shortlist import Shortlist
+from orangecontrib.kiedra.study.splits import Split
+from orangecontrib.kiedra.study.tuning import tuned
+from orangecontrib.kiedra.study.workers import Monitor
+from orangecontrib.kiedra.wrapper.learners import Weights
+from orangecontrib.kiedra.wrapper.machine import Indices
+from orangecontrib.kiedra.wrapper.metrics import Predictions, score
+
+
+def price_of_a_feature(rows: int) -> float:
+    """What a feature must add to the score by default; noisier scores ask for more."""
+    return 0.001 + 0.02 / np.sqrt(rows)
+
+
+def default_size_penalty(rows: int, features: int) -> float:
+    """The size penalty that charges each of `features` its price."""
+    total = price_of_a_feature(rows) * features
+    return total / (1 + total)
+
+
+class Proposals(NamedTuple):
+    """Sets from the scan of all rows. A run uses one only if its own rows bear it out."""
+
+    table: Table
+    orders: list[int]
+    sets: list[Set]
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """What all runs share. Without `proposals`, they search every feature, as the paper does."""
+
+    bench: Bench
+    optimizer: Optimizer
+    size_penalty: float | None
+    proposals: Proposals | None
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """A run's record, with what the consensus and the held-out score need from it."""
+
+    record: Run
+    features: Indices
+    weights: Weights
+    edges: Indices
+    held_out: Indices
+    predictions: Predictions
+    with_all_features: Predictions
+
+
+def run(
+    design: Design, number: int, split: Split, seed: np.random.SeedSequence, monitor: Monitor
+) -> Outcome:
+    """Screen, tune and search on the training rows alone, then predict the held-out rows."""
+    bench, data, (rows, held_out) = design.bench, design.bench.data, split
+    rng = np.random.default_rng(seed)
+    features, start, guess = data.candidates, Start(), np.ones(len(data.candidates))
+    if design.proposals:
+        evidence = Evidence(design.proposals.table, rows, design.proposals.orders, rng)
+        evidence.consider(design.proposals.sets)
+        shortlist = Shortlist.of(evidence)
+        features, start, guess = shortlist.features, shortlist.start, shortlist.guess
+        rows = bench.some_of(rows, rng)
+
+    penalty = design.size_penalty
+    if penalty is None:
+        penalty = default_size_penalty(len(rows), len(features))
+    fitness = bench.fitness(rows, features, rng, penalty, monitor.checkpoint)
+    fitness.learner = tuned(fitness, guess)
+    for snapshot in evolve(design.optimizer, fitness, len(features), rng, start=start):
+        monitor.report(number, snapshot.history)
+
+    bench, best = bench.with_learner(fitness.learner), snapshot.best
+    predictions = bench.train(rows, features, best).predict_rows(data, held_out)
+    monitor.checkpoint()
+    with_all = bench.train(rows, data.candidates).predict_rows(data, held_out)
+    features_used, weights = features[best > 0], best[best > 0]
+    record = Run(
+        weights={
+            data.names[f]: float(w) for f, w in sorted(zip(features_used, weights, strict=True))
+        },
+        search_score=float(fitness.scores(best[None])[0]),
+        fitness=snapshot.fitness,
+        held_out_score=score(bench.scoring, data.labels[held_out], predictions),
+        evaluations=snapshot.evaluations,
+        computed=fitness.computed,
+        history=snapshot.history,
+    )
+    edges = np.sort(features[snapshot.edges], axis=1)
+    return Outcome(record, features_used, weights, edges, held_out, predictions, with_all)
