@@ -102,7 +102,8 @@ def untested():
     findings = found()
     return replace(
         findings,
-        settings={**SETTINGS, "protocol": "paper"},
+        settings=SETTINGS
+        | {"protocol": "paper", "training_share": 0.5, "cutoff": 0.5, "least_score": 0.8},
         features=tuple(replace(feature, p_value=None) for feature in findings.features),
         p_value=None,
         interactions=(),

@@ -33,6 +33,18 @@ def test_the_papers_protocol_claims_no_test():
     assert "synergy" not in text
 
 
+def test_an_empty_panel_under_the_papers_protocol_names_the_cut_off():
+    assert "reached a relevance of 0.5" in summarise(replace(untested(), selected=()))[0]
+
+
+def test_overlap_outside_the_panel_is_not_in_the_summary():
+    assert "overlapping" not in " ".join(summarise(replace(found(), selected=("A", "B", "C"))))
+
+
+def test_a_selected_feature_that_is_not_significant_itself_is_named():
+    assert "weaker for N1" in summarise(replace(found(), selected=("A", "N1")))[-1]
+
+
 def test_test_data_gets_its_own_sentence():
     findings = found()
     findings = replace(findings, test=replace(findings.held_out, score=0.8, rows=1200))

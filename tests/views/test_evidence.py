@@ -21,6 +21,10 @@ def test_a_cell_of_one_class_has_a_finite_ratio():
     assert odds_ratio((0, 4), (10, 10), 1)[0] == pytest.approx(4.5 * 10.5 / (0.5 * 6.5))
 
 
+def test_a_small_cell_without_the_rare_class_does_not_favour_it():
+    assert odds_ratio((2, 0), (620, 20), 1)[0] < 1
+
+
 @pytest.mark.parametrize(
     ("classes", "expected"), [(("control", "Case"), 1), (("die", "live"), 0), ("abcd", 3)]
 )

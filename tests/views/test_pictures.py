@@ -104,10 +104,10 @@ def test_the_grid_of_five_features_has_every_cell():
 
 
 def test_many_classes_are_one_against_the_rest():
-    classes = [f"class {index}" for index in range(19)]
+    classes = [str(index) for index in range(19)]
     lines = words(partial(draw_evidence, synergy("AB", 19), classes, None))
     assert lines.count("30 / 180") == 4
-    assert "rows of class 18 / rows of other classes" in " ".join(lines)
+    assert "rows of class “18” / rows of other classes" in " ".join(lines)
 
 
 @pytest.mark.parametrize(("theme", "grey"), [(LIGHT, 1.0), (DARK, 0x23 / 255)])

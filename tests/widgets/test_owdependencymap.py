@@ -67,7 +67,10 @@ class TestDependencyMap(WidgetTest):
         distances = self.get_output(self.outputs.distances)
         stock = self.create_widget(OWDistanceMap)
         self.send_signal(stock.Inputs.distances, distances, widget=stock)
-        texts = [item for item in stock.scene.items() if isinstance(item, QGraphicsSimpleTextItem)]
+        simulate.combobox_activate_item(stock.annot_combo, "Attribute names")
+        texts = [
+            item for item in stock.view.scene().items() if isinstance(item, QGraphicsSimpleTextItem)
+        ]
         assert set(NAMES) <= {text.text() for text in texts}
         assert distances[NAMES.index("A"), NAMES.index("B")] == 0
 

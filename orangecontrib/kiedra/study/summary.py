@@ -7,6 +7,7 @@ from orangecontrib.kiedra.data.wording import counted
 from orangecontrib.kiedra.study.findings import Findings, HeldOut, Interaction
 
 SMALLEST_P = 1e-300
+_LEVEL = 0.05
 _MOST_NAMES = 8
 _MOST_SETS = 3
 _METRIC_NAMES = {
@@ -65,34 +66,35 @@ def join_names(names: Sequence[str], most: int = _MOST_NAMES) -> str:
 def describe_coverage(findings: Findings) -> str:
     """How much of the space of interactions the scan saw."""
     parts = []
-    for order, share in sorted(findings.coverage.items()):
+    for order, share in sorted(item for item in findings.coverage.items() if item[1] > 0):
         sets = {1: "single features", 2: "pairs", 3: "triples"}.get(order, f"sets of {order}")
         parts.append(f"{_share(share)} {sets}")
     return (
-        f"The scan covered {join_names(parts)}; an effect outside these, or one too weak to show "
-        f"in {counted(findings.rows, 'row')}, is not ruled out."
+        f"The scan covered {join_names(parts) or 'no sets'}; any other interaction, or an effect "
+        f"too weak to show in {counted(findings.rows, 'row')}, is not ruled out."
     )
 
 
 def _share(share: float) -> str:
     if share >= 1:
         return "all"
-    if share <= 0:
-        return "no"
     # Rounding down keeps a nearly complete scan from reading as a complete one.
     return f"{math.floor(round(100 * share, 9))}% of" if share >= 0.01 else "under 1% of"
 
 
 def _panel(findings: Findings) -> str:
     searched = counted(len(findings.features) - len(findings.kept), "feature")
+    if not findings.discovered and findings.p_value is None:
+        cutoff = findings.settings["cutoff"]
+        return f"Nothing was found: none of the {searched} reached a relevance of {cutoff:g}."
     if not findings.discovered:
         beyond = " beyond the kept covariates" if findings.kept else ""
         return (
             f"Nothing was found: {findings.method} selected none of the {searched} "
             f"to predict {findings.target}{beyond}."
         )
-    relevance = {feature.name: feature.relevance for feature in findings.features}
-    ranked = sorted(findings.discovered, key=lambda name: -relevance[name])
+    rank = {one.name: (-one.relevance, one.p_value or 0) for one in findings.features}
+    ranked = sorted(findings.discovered, key=lambda name: rank[name])
     return (
         f"{findings.method} selected {len(ranked):,} of {searched} "
         f"to predict {findings.target}: {join_names(ranked)}."
@@ -102,7 +104,10 @@ def _panel(findings: Findings) -> str:
 def _dependencies(findings: Findings) -> list[str]:
     by_evidence = sorted(findings.interactions, key=lambda found: found.p_value)
     synergies = [found for found in by_evidence if found.kind == "synergy"]
-    redundancies = [found for found in by_evidence if found.kind == "redundancy"]
+    panel = set(findings.selected)
+    redundancies = [
+        found for found in by_evidence if found.kind == "redundancy" and panel & {*found.features}
+    ]
     sentences = []
     if synergies:
         sentences.append(f"These act together: {_list_sets(synergies, ' × ')}.")
@@ -137,6 +142,15 @@ def _certainty(findings: Findings) -> str:
             "it gives no p-values, and can select features even from noise."
         )
     evidence = f"{state_p(findings.p_value)}, adjusted for the search"
-    if findings.discovered:
-        return f"Chance is an unlikely explanation ({evidence})."
-    return f"The evidence is not enough to name a feature ({evidence})."
+    if not findings.discovered:
+        return f"The evidence is not enough to name a feature ({evidence})."
+    panel = set(findings.discovered)
+    weak = [
+        one.name for one in findings.features if one.name in panel and (one.p_value or 0) >= _LEVEL
+    ]
+    doubt = (
+        f" The evidence is weaker for {join_names(weak)} (adjusted p of {_LEVEL} or more)."
+        if weak
+        else ""
+    )
+    return f"Chance is an unlikely explanation ({evidence}).{doubt}"

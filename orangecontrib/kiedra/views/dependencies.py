@@ -38,7 +38,7 @@ def draw_network(network: Network, picture: Picture) -> None:
         return
     theme = picture.theme
     labels, label_width = picture.labels(network.names, max(90, min(180, picture.width / 4)))
-    picture.widen(MARGIN + 2 * (label_width + 14) + 200)
+    picture.widen(MARGIN + 2 * (label_width + 14) + 130)
     rows = math.ceil(len(labels) / 2)
     height = max(300, 26 * rows)
     centre = np.array([picture.width / 2, picture.y + height / 2])
@@ -52,7 +52,8 @@ def draw_network(network: Network, picture: Picture) -> None:
 
     peaks = network.peaks()
     hubs: list[tuple[Point, Link]] = []
-    for link in reversed(network.links):
+    front_to_back = sorted(network.links, key=lambda link: _is_shaded(network, link))
+    for link in reversed(front_to_back):
         ends = [point for name, point in points.items() if name in link.features]
         colour, width = _pen(network, picture, link, peaks)
         middle = centre + 0.55 * (np.mean(ends, axis=0) - centre)
@@ -99,7 +100,7 @@ def draw_matrix(network: Network, picture: Picture) -> None:
     for first, second, link in network.pairs():
         for row, column in ((first, second), (second, first)):
             cells.setdefault((left + column * step, top + row * step, step, step), link)
-    picture.boxes(list(cells), [_fill(picture, link, peaks) for link in cells.values()])
+    picture.boxes(list(cells), [_fill(network, picture, link, peaks) for link in cells.values()])
     for box, link in cells.items():
         _link_spot(picture, link, [box])
         if len(link.features) > 2:
@@ -126,7 +127,7 @@ def draw_matrix(network: Network, picture: Picture) -> None:
     picture.y = top + side + label_width + 10
     has_sets = any(len(link.features) > 2 for link in cells.values())
     note = "A number is the size of the set in which the two act together." if has_sets else ""
-    _end(network, picture, theme.shade, note)
+    _end(network, picture, theme.shade if network.layer == TESTED else theme.faint, note)
 
 
 def draw_tree(network: Network, picture: Picture) -> None:
@@ -202,8 +203,16 @@ def _tint(picture: Picture, kind: str, share: float) -> Colour:
     return picture.tint(picture.theme.colour_of(kind), 0.2 + 0.7 * share)
 
 
-def _fill(picture: Picture, link: Link, peaks: dict[str, float]) -> Colour:
-    return _tint(picture, kind_of(link), strength_of(link) / peaks[kind_of(link)])
+def _is_shaded(network: Network, link: Link) -> bool:
+    """Co-selection is read with relevance: outside the panel it is taken for chance."""
+    return isinstance(link, CoSelection) and not {*link.features} <= {*network.findings.selected}
+
+
+def _fill(network: Network, picture: Picture, link: Link, peaks: dict[str, float]) -> Colour:
+    share = strength_of(link) / peaks[kind_of(link)]
+    if _is_shaded(network, link):
+        return picture.tint(picture.theme.muted, 0.08 + 0.5 * share**2)
+    return _tint(picture, kind_of(link), share)
 
 
 def _pen(
@@ -212,9 +221,7 @@ def _pen(
     share = strength_of(link) / peaks[kind_of(link)]
     if isinstance(link, Interaction):
         return _tint(picture, link.kind, max(share, 0.5)), 1.5 + 3 * share
-    if set(link.features) <= set(network.findings.selected):
-        return _fill(picture, link, peaks), 0.5 + 3.5 * share
-    return picture.tint(picture.theme.faint, 0.15 + 0.7 * share), 0.5 + 3.5 * share
+    return _fill(network, picture, link, peaks), 0.7 + 3 * share**2
 
 
 def _ink(network: Network, picture: Picture, node: Feature) -> str:

@@ -28,11 +28,15 @@ Values = tuple[str, ...]
 def odds_ratio(inside: Sequence[int], totals: Sequence[int], focus: int) -> tuple[float, ...]:
     """The odds of class `focus` in a cell against all other cells, with Woolf's 95% interval.
 
-    Where one of the four counts is zero, each gains a half (Haldane and Anscombe).
+    Where one of the four counts is zero, both sides gain one row, split as the classes are. The
+    usual half for each count would make a rare class look common in a small cell that lacks it.
     """
     hits, others = inside[focus], sum(inside) - inside[focus]
     counts = [hits, others, totals[focus] - hits, sum(totals) - totals[focus] - others]
-    a, b, c, d = (count + 0.5 * (0 in counts) for count in counts)
+    if 0 in counts:
+        share = (totals[focus] + 0.5) / (sum(totals) + 1)
+        counts = np.add(counts, [share, 1 - share] * 2).tolist()
+    a, b, c, d = counts
     ratio = a * d / (b * c)
     spread = math.exp(1.959964 * math.sqrt(1 / a + 1 / b + 1 / c + 1 / d))
     return ratio, ratio / spread, ratio * spread
@@ -106,12 +110,12 @@ def draw_evidence(
     scale = [_colour(picture, full**power) for power in (-1, -0.5, 0, 0.5, 1)]
     empty = [([theme.shade], "No rows")] if len(odds) < len(grid) else []
     picture.legend([(scale, f"Odds ratio, 1/{full} to {full}"), *empty])
-    rest = classes[1 - focus] if len(classes) == 2 else "other classes"
+    rest = f"class “{classes[1 - focus]}”" if len(classes) == 2 else "other classes"
     scope = f" Showing {len(odds)} of {len(cells)} combinations." if len(odds) < len(cells) else ""
     picture.caption(
-        f"Above: rows of {classes[focus]} / rows of {rest}. Below: the odds ratio of "
-        f"{classes[focus]} in the cell against all other cells, in bold where its unadjusted 95% "
-        f"interval excludes 1.{scope}"
+        f"In each cell: rows of class “{classes[focus]}” / rows of {rest}, and below them the odds "
+        "ratio against all other cells, in bold where its unadjusted 95% interval excludes "
+        f"1.{scope}"
     )
 
 

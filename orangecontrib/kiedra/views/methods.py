@@ -17,32 +17,61 @@ _SCALINGS = {
 
 def describe_methods(findings: Findings) -> str:
     """What was done, in words that can go into a paper."""
-    protocol = _paper if findings.settings["protocol"] == "paper" else _default
-    return " ".join(filter(None, [*_search(findings), *protocol(findings)]))
+    paper = findings.settings["protocol"] == "paper"
+    test = "The final panel was also scored on separate test data." if findings.test else ""
+    sentences = [*_search(findings), *(_published(findings) if paper else _tested(findings)), test]
+    return " ".join(filter(None, sentences))
 
 
 def _search(findings: Findings) -> list[str]:
     settings = findings.settings
-    optimizer = settings["optimizer"]
-    penalty = settings["size_penalty"]
+    optimizer, penalty = settings["optimizer"], settings["size_penalty"]
+    price = "a size penalty that depends on the number of rows"
+    if penalty is not None:
+        price = f"a size penalty of {penalty:.3g}" if penalty else "no size penalty"
     return [
-        f"Features that predict {findings.target} were selected from "
-        f"{len(findings.features):,}, on {counted(findings.rows, 'row')}, with {findings.method} "
-        f"(Rodriguez and Rojas-Galeano, 2017; random seed {findings.seed}).",
-        _SCALINGS.get(settings["scaling"], ""),
+        f"We searched {counted(len(findings.features), 'feature')} in "
+        f"{counted(findings.rows, 'row')} for predictors of {findings.target} with "
+        f"{findings.method} (Rodriguez and Rojas-Galeano, 2017; random seed {findings.seed}).",
         f"In each of {counted(len(findings.runs), 'run')}, {optimizer['name']} evolved a pool of "
         f"{optimizer['pool']} feature weightings for up to {optimizer['iterations']} generations.",
-        f"A weighting was scored by the {metric_name(settings['scoring'])} of a classifier "
-        f"({settings['learner']}) in stratified {settings['cv']}-fold cross-validation"
-        + (f", with a penalty of {penalty:.3g} on its size." if penalty else "."),
+        f"Weightings were scored by {metric_name(settings['scoring'])} in stratified "
+        f"{settings['cv']}-fold cross-validation, with {price}.",
+        f"The classifier was {settings['learner']}.",
+        _SCALINGS.get(settings["scaling"], ""),
         f"Every model held {join_names(findings.kept, most=50)}." if findings.kept else "",
         "A feature's relevance is its mean weight in the runs' best weightings.",
     ]
 
 
-def _paper(findings: Findings) -> list[str]:
-    return ["No significance test was made."]
+def _published(findings: Findings) -> list[str]:
+    settings = findings.settings
+    least = settings["least_score"]
+    return [
+        f"Each run searched on a random {settings['training_share']:.0%} of the rows and was "
+        "scored on the rest.",
+        "" if least is None else f"Only runs whose search scored above {least:g} were counted.",
+        f"Features with a relevance of at least {settings['cutoff']:g} were selected.",
+        "Co-selection is the share of runs whose model linked two features.",
+        "No significance test was made.",
+    ]
 
 
-def _default(findings: Findings) -> list[str]:
-    return [describe_coverage(findings) if findings.coverage else ""]
+def _tested(findings: Findings) -> list[str]:
+    order = findings.settings["max_order"]
+    sets = f" and sets of up to {order}" if order > 1 else ""
+    return [
+        f"The searches started from a screen of single features{sets}.",
+        describe_coverage(findings) if findings.coverage else "",
+        "Each run held out a fold of the rows, and screened, tuned and searched on the rest; it "
+        "used a set proposed by the scan of all rows only if its own rows bore that set out.",
+        "The held-out score pools the runs' predictions for their held-out rows, with a jackknife "
+        "95% interval.",
+        "Synergy was tested by the likelihood ratio of a set's full table against its lower-order "
+        "terms, and redundancy by the dependence of two features within the classes.",
+        "P-values were adjusted for the search by Bonferroni's method.",
+        "Features were selected only if the study as a whole was significant at 0.05. The panel "
+        "is then the prefix of the relevance ranking with the best cross-validated score for its "
+        "size, among features with an adjusted p-value below 0.05 or a main effect that passes "
+        "Benjamini and Hochberg's procedure.",
+    ]

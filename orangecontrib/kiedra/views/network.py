@@ -76,10 +76,7 @@ class Network:
             )
         if not findings.discovered:
             return "Nothing was found, so there are no dependencies to show."
-        return (
-            "No synergy or redundancy was significant: as far as these rows show, "
-            "each selected feature acts on its own."
-        )
+        return "No synergy or redundancy was significant in these rows."
 
 
 def build_network(
@@ -94,9 +91,9 @@ def build_network(
     ranking = ranked(findings)
     selected = set(findings.selected)
     panel = [(feature.name,) for feature in ranking if feature.name in selected]
-    linked = [link.features for link in links]
-    # Most co-selection links are chance, so there the panel has the first claim on the room.
-    groups = [*linked, *panel] if layer == TESTED else [*panel, *linked]
+    # Only synergy goes before the panel: other links can be many, and among irrelevant features.
+    synergies = [link.features for link in links if kind_of(link) == "synergy"]
+    groups = [*synergies, *panel, *(link.features for link in links)]
     groups += [(one.name,) for one in ranking if one.relevance > 0 or len(ranking) <= size]
     shown: set[str] = set()
     for group in groups:
@@ -155,7 +152,7 @@ def describe_link(link: Link) -> str:
 
 def describe_feature(feature: Feature) -> str:
     lines = [feature.name, f"Relevance {feature.relevance:.2f}, stability {feature.stability:.0%}"]
-    if feature.p_value is not None:
+    if feature.p_value is not None and feature.role != "kept":
         lines.append(f"Adjusted p-value {format_p(feature.p_value)}")
     if feature.role != "candidate":
         lines.append("Kept in every model" if feature.role == "kept" else "Left out of the search")

@@ -10,7 +10,6 @@ SORT_KEYS = ("Relevance", "Stability", "p-value", "ReliefF", "Name")
 
 def ranked(findings: Findings) -> list[Feature]:
     """Kept covariates, then candidates from the most relevant down, then those left out."""
-    on_curve = {step.feature: step.size for step in findings.panel_curve}
     panel = set(findings.selected)
     return sorted(
         findings.features,
@@ -18,15 +17,16 @@ def ranked(findings: Findings) -> list[Feature]:
             ("kept", "candidate", "left out").index(feature.role),
             -feature.relevance,
             feature.name not in panel,
-            on_curve.get(feature.name, math.inf),
             _p_or_last(feature),
         ),
     )
 
 
 def candidates(findings: Findings) -> list[Feature]:
-    """The ranking that a cut-off applies to."""
-    return [feature for feature in ranked(findings) if feature.role == "candidate"]
+    """The order in which panels grow: the study's own, which asks for evidence, then the rest."""
+    features = [feature for feature in ranked(findings) if feature.role == "candidate"]
+    on_curve = {step.feature: step.size for step in findings.panel_curve}
+    return sorted(features, key=lambda feature: on_curve.get(feature.name, math.inf))
 
 
 def leading(

@@ -10,7 +10,7 @@ from orangecontrib.kiedra.study.findings import Feature, Findings
 from orangecontrib.kiedra.study.summary import format_p, metric_name
 from orangecontrib.kiedra.views.marks import GREEN, MARGIN, ORANGE, ROW, VERMILION, Slider, Spot
 from orangecontrib.kiedra.views.network import describe_feature
-from orangecontrib.kiedra.views.ranking import candidates, leading
+from orangecontrib.kiedra.views.ranking import above, leading
 
 if TYPE_CHECKING:
     from orangecontrib.kiedra.views.picture import Colour, Picture
@@ -93,11 +93,14 @@ def draw_bars(ranking: Ranking, picture: Picture) -> None:
     if ranking.cut_off is not None:
         stops = {left + span * step / 100: step / 100 for step in range(101)}
         _slider(picture, Slider(left + span * ranking.cut_off, top - 2, bottom + 2, stops))
-        legend.append(([VERMILION], f"Cut-off, {ranking.cut_off:.2f}"))
+        # A panel also asks for evidence, so it need not hold everything beyond its weakest member.
+        clean = {*above(ranking.findings, ranking.cut_off)} <= {*ranking.chosen}
+        label = "Cut-off" if clean else "Lowest selected"
+        legend.append(([VERMILION], f"{label}, {ranking.cut_off:.2f}"))
     picture.legend(legend)
     picture.caption(
-        "Relevance: mean weight over the runs. Stability: share of runs whose own panel holds "
-        f"the feature. {ranking.scope()}"
+        "Relevance: mean weight over the runs. Stability: share of runs that chose the feature. "
+        f"{ranking.scope()}"
     )
 
 
@@ -158,7 +161,7 @@ def draw_curve(ranking: Ranking, picture: Picture) -> None:
         picture.explain_empty(
             "The paper's protocol cuts the ranking at a fixed relevance, and scores no other size."
             if findings.p_value is None
-            else "No panel sizes were compared, because no feature had enough evidence."
+            else "No panel sizes were compared: the study found nothing, or was stopped early."
         )
         return
     scores = [step.score for step in steps]
@@ -199,8 +202,7 @@ def draw_curve(ranking: Ranking, picture: Picture) -> None:
         tip = f"Down to {step.feature}\nSize {step.size}, {metric} {step.score:.3f}"
         picture.spots.append(Spot(((x - 6, y - 6, 12, 12),), tip))
 
-    rank = {feature.name: index + 1 for index, feature in enumerate(candidates(findings))}
-    stops = {x_of(step.size): float(rank.get(step.feature, 0)) for step in steps}
+    stops = {x_of(step.size): float(step.size) for step in steps}
     reached = [x_of(step.size) for step in steps if step.feature in ranking.chosen]
     picture.y = bottom + 2 * ROW
     legend: list[tuple[Sequence[Colour], str]] = [
@@ -253,7 +255,7 @@ def _cell(ranking: Ranking, row: Feature, column: str) -> str:
     if column == "Stability":
         return f"{row.stability:.0%}"
     if column == "p-value":
-        return format_p(row.p_value) or ("–" if row.role == "candidate" else row.role)
+        return format_p(row.p_value) if row.role == "candidate" else row.role
     score = (ranking.relief or {}).get(row.name)
     return "–" if score is None else f"{score:z.3f}"
 

@@ -91,7 +91,7 @@ def _flatten(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[st
         elif isinstance(value, list | tuple):
             yield prefix + name, ", ".join(map(str, value)) or "none"
         else:
-            yield prefix + name, "none" if value is None else str(value)
+            yield prefix + name, "not set" if value is None else str(value)
 
 
 def _without_controls(value: Any) -> Any:

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from AnyQt.QtCore import QSize, Qt
+from AnyQt.QtCore import Qt
 from AnyQt.QtWidgets import QComboBox, QListWidget, QListWidgetItem, QSplitter
 from Orange.data import Table
 from Orange.misc import DistMatrix
@@ -15,6 +15,7 @@ from orangecontrib.kiedra.bridge.results import distance_matrix, sheet_table
 from orangecontrib.kiedra.bridge.signals import StudyResult
 from orangecontrib.kiedra.bridge.tables import with_features
 from orangecontrib.kiedra.study.findings import Interaction
+from orangecontrib.kiedra.study.summary import state_p
 from orangecontrib.kiedra.views.dependencies import draw_matrix, draw_network, draw_tree
 from orangecontrib.kiedra.views.evidence import draw_evidence, telling_class
 from orangecontrib.kiedra.views.marks import Spot
@@ -25,6 +26,7 @@ from orangecontrib.kiedra.views.network import (
     TESTED,
     build_network,
     describe_link,
+    link_name,
     links_of,
     ranked_interactions,
 )
@@ -87,9 +89,7 @@ class OWDependencyMap(PictureTabs, OWWidget):
             view.clicked.connect(self._on_click)
         self.tabs.currentChanged.connect(self._show_layer)
         self._select()
-
-    def sizeHint(self) -> QSize:
-        return QSize(1180, 640)
+        self.resize(1180, 640)
 
     @Inputs.findings
     def set_findings(self, study: StudyResult | None) -> None:
@@ -100,7 +100,9 @@ class OWDependencyMap(PictureTabs, OWWidget):
         self.listing.blockSignals(True)
         self.listing.clear()
         for link in self.interactions:
-            item = QListWidgetItem(describe_link(link), self.listing)
+            item = QListWidgetItem(
+                f"{link_name(link)}\n{link.kind}, {state_p(link.p_value)}", self.listing
+            )
             item.setToolTip(as_tooltip(describe_link(link)))
         self.listing.blockSignals(False)
         self.class_box.clear()

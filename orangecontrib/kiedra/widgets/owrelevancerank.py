@@ -3,7 +3,7 @@
 from functools import partial
 from html import escape
 
-from AnyQt.QtCore import QSize, Qt
+from AnyQt.QtCore import Qt
 from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
@@ -95,9 +95,7 @@ class OWRelevanceRank(PictureTabs, TaskWidget):
         runs.clicked.connect(self._on_click)
         bars.dragged.connect(self._drag_cut_off)
         curve.dragged.connect(self._drag_size)
-
-    def sizeHint(self) -> QSize:
-        return QSize(940, 620)
+        self.resize(940, 620)
 
     @Inputs.findings
     def set_findings(self, study: StudyResult | None) -> None:

@@ -1,0 +1,33 @@
+from dataclasses import replace
+
+import pytest
+
+from orangecontrib.kiedra.study.findings import Feature, PanelStep
+from orangecontrib.kiedra.views.ranking import above, candidates, leading
+from tests.example_findings import found
+
+
+def names(features):
+    return [feature.name for feature in features]
+
+
+def test_panels_grow_along_the_studys_curve_before_features_without_evidence():
+    findings = replace(found(), panel_curve=(PanelStep("B", 1, 0.6), PanelStep("D", 2, 0.7)))
+    assert names(candidates(findings)) == ["B", "D", "A", "C", "copy of D", "N1"]
+
+
+def test_a_cut_off_forgives_rounding():
+    assert above(replace(found(), features=(Feature("a", 0.3),)), 0.1 + 0.2) == ["a"]
+
+
+@pytest.mark.parametrize(
+    ("key", "expected"),
+    [
+        ("Relevance", ["age", "A", "B"]),
+        ("p-value", ["A", "B", "C"]),
+        ("ReliefF", ["N1", "D", "age"]),
+        ("Name", ["A", "age", "B"]),
+    ],
+)
+def test_sorting(key, expected):
+    assert names(leading(found(), 3, key, {"N1": 0.2, "D": -0.1})) == expected
