@@ -21,13 +21,13 @@ setup(
     packages=[
         *find_namespace_packages(include=[f"{PACKAGE}*"], exclude=["*.__pycache__"]),
         f"{PACKAGE}.icons",
+        f"{PACKAGE}.doc",
         f"{PACKAGE}.doc.widgets",
         f"{PACKAGE}.doc.images",
     ],
     package_dir={
         f"{PACKAGE}.icons": "icons",
-        f"{PACKAGE}.doc.widgets": "doc/widgets",
-        f"{PACKAGE}.doc.images": "doc/images",
+        f"{PACKAGE}.doc": "doc",
     },
     package_data={"": ["*.svg", "*.md", "*.png", "*.ows", "*.html", "*.css", "*.jinja"]},
     install_requires=[
@@ -62,6 +62,6 @@ setup(
         "orange3.addon": [f"Kiedra = {PACKAGE}"],
         "orange.widgets": [f"Kiedra = {PACKAGE}.widgets"],
         "orange.widgets.tutorials": [f"Kiedra = {PACKAGE}.workflows"],
-        "orange.canvas.help": [f"html-index = {PACKAGE}.widgets.help:LOCATIONS"],
+        "orange.canvas.help": [f"html-index = {PACKAGE}.help:LOCATIONS"],
     },
 )

@@ -1,0 +1,23 @@
+"""The `kiedra` command. Each job is imported when it is asked for, so `--help` is instant."""
+
+from collections.abc import Sequence
+from importlib import import_module
+
+from orangecontrib.kiedra.cli.options import parser
+from orangecontrib.kiedra.cli.printing import INTERRUPTED, tell
+from orangecontrib.kiedra.study.progress import Stopped
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit status."""
+    options = parser().parse_args(argv)
+    try:
+        return import_module(f"{__name__}.{options.command}").main(options)
+    except (KeyboardInterrupt, Stopped):
+        tell("kiedra: Stopped before any run had finished.")
+        return INTERRUPTED
+    except MemoryError:
+        tell("kiedra: The memory ran out; use fewer rows, features or --jobs.")
+    except (ValueError, OSError) as error:
+        tell(f"kiedra: {error}")
+    return 1

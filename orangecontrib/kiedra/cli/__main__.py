@@ -1,0 +1,5 @@
+import sys
+
+from orangecontrib.kiedra.cli import main
+
+sys.exit(main())

@@ -1,0 +1,149 @@
+"""The commands and their options."""
+
+import math
+from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Callable
+from pathlib import Path
+
+from orangecontrib.kiedra import __version__
+from orangecontrib.kiedra.resources import examples
+from orangecontrib.kiedra.study.recipe import Recipe
+
+OPTIMIZERS = ("BMDA", "UMDA", "EBNA", "PBIL", "cGA", "UMDAc", "PBILc", "TILDA")
+
+
+def parser() -> ArgumentParser:
+    top = ArgumentParser(
+        prog="kiedra",
+        description="Find which few features predict an outcome, which act together, "
+        "and how far to trust that.",
+    )
+    top.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
+    commands = top.add_subparsers(dest="command", required=True)
+
+    def command(name: str, purpose: str) -> ArgumentParser:
+        return commands.add_parser(name, help=purpose, description=f"{purpose.capitalize()}.")
+
+    _add_run_options(command("run", "study a table and print the findings"))
+
+    what = f"a saved .ows file, or one of the examples: {', '.join(examples())}"
+    workflow = command("workflow", "run a workflow without a screen and print its findings")
+    workflow.add_argument("workflow", metavar="WORKFLOW", help=what)
+    workflow.add_argument(
+        "--json", action="store_true", help="print only JSON: one line per Kiedra widget"
+    )
+
+    canvas = command("canvas", "open a workflow on the canvas")
+    canvas.add_argument(
+        "workflow",
+        metavar="WORKFLOW",
+        nargs="?",
+        default="kiedra",
+        help=f"{what} (default: kiedra)",
+    )
+    return top
+
+
+def _add_run_options(run: ArgumentParser) -> None:
+    run.add_argument(
+        "file",
+        metavar="FILE",
+        type=Path,
+        help="CSV, TSV, .txt, .tab, .xlsx or ARFF, also gzipped; or PLINK .bed or .raw",
+    )
+
+    add = run.add_argument_group("columns").add_argument
+    add(
+        "--target",
+        metavar="NAME",
+        help="the outcome (default: the one that the file declares, else a column called class, "
+        "target, status, outcome, label or phenotype, else the last)",
+    )
+    add("--group", metavar="NAME", help="a patient or family ID, whose rows are never split")
+    for name, purpose in (
+        ("--keep", "a covariate, such as age, that stays in every model"),
+        ("--ignore", "a column to leave out"),
+    ):
+        add(name, metavar="NAME", action="append", default=[], help=f"{purpose}; may be repeated")
+
+    add = run.add_argument_group("study").add_argument
+    add("--paper", action="store_true", help="follow the paper's protocol, which has no scan")
+    add(
+        "--optimizer",
+        metavar="NAME",
+        type=lambda text: {name.lower(): name for name in OPTIMIZERS}.get(text.lower(), text),
+        choices=OPTIMIZERS,
+        help="one of %(choices)s (default: BMDA; UMDA gives wKiera)",
+    )
+    add(
+        "--runs",
+        metavar="N",
+        type=_number(int, lambda n: n >= 1, "a whole number of 1 or more"),
+        help="repetitions of the search (default: chosen from the data)",
+    )
+    add(
+        "--max-order",
+        metavar="N",
+        type=_number(int, lambda n: n >= 1, "a whole number of 1 or more"),
+        default=Recipe.max_order,
+        help="the most features in one interaction that the scan looks for (default: %(default)s)",
+    )
+    add(
+        "--effort",
+        metavar="X",
+        type=_number(float, lambda x: 0 < x < math.inf, "a number above 0"),
+        default=Recipe.effort,
+        help="multiplies the scan's work, and so its coverage (default: %(default)s)",
+    )
+    add(
+        "--seed",
+        metavar="N",
+        type=_number(int, lambda n: n >= 0, "a whole number of 0 or more"),
+        default=Recipe.random_state,
+        help="the same data and seed give the same findings (default: %(default)s)",
+    )
+
+    add = run.add_argument_group("computing").add_argument
+    add(
+        "--jobs",
+        metavar="N",
+        type=_number(int, lambda n: n != 0, "a number of cores, or -1 for all"),
+        default=Recipe.n_jobs,
+        help="cores to use; the findings do not depend on it (default: all)",
+    )
+    add(
+        "--scheduler",
+        metavar="ADDRESS",
+        help="run on the Dask cluster with this scheduler, such as tcp://host:8786",
+    )
+
+    add = run.add_argument_group("results").add_argument
+    add("--json", action="store_true", help="print only the findings, as JSON")
+    add(
+        "--out",
+        metavar="DIR",
+        type=Path,
+        help="also save findings.json, tables, a network and report.html in this folder",
+    )
+
+
+def _number(
+    kind: Callable[[str], float], valid: Callable[[float], bool], wanted: str
+) -> Callable[[str], float]:
+    def number(text: str) -> float:
+        if not valid(value := kind(text)):
+            raise ArgumentTypeError(f"give {wanted}")
+        return value
+
+    return number
+
+
+def find_workflow(name: str) -> Path:
+    """The file that a WORKFLOW argument means."""
+    if Path(name).is_file():
+        return Path(name).resolve()
+    if name not in examples():
+        raise ValueError(
+            f"There is no workflow {name}; give an .ows file or one of {', '.join(examples())}."
+        )
+    return examples()[name]

@@ -1,0 +1,227 @@
+"""The Kiedra widget."""
+
+from html import escape
+from pathlib import Path
+
+from AnyQt.QtCore import QSize, Qt, QTimer
+from AnyQt.QtWidgets import QFileDialog, QSplitter, QTextBrowser
+from Orange.base import Learner
+from Orange.data import Table
+from Orange.preprocess import Preprocess
+from Orange.preprocess.score import Scorer
+from Orange.widgets import gui
+from Orange.widgets.settings import Setting
+from Orange.widgets.widget import AttributeList, Input, Msg, Output
+
+from orangecontrib.kiedra.bridge.learners import KiedraLearner
+from orangecontrib.kiedra.bridge.selection import RelevanceScorer, SelectPanel, run_study
+from orangecontrib.kiedra.bridge.signals import Search, StudyResult
+from orangecontrib.kiedra.bridge.tables import with_features
+from orangecontrib.kiedra.study.findings import Findings
+from orangecontrib.kiedra.study.progress import Progress, Stopped
+from orangecontrib.kiedra.study.recipe import Recipe
+from orangecontrib.kiedra.study.summary import summarise
+from orangecontrib.kiedra.views.convergence import ConvergencePlot
+from orangecontrib.kiedra.widgets.forms import Form
+from orangecontrib.kiedra.widgets.support import Task, TaskWidget, icon_path, plain
+
+REDRAW_MS = 200
+
+
+def study(recipe: Recipe, data: Table, test_data: Table | None, task: Task) -> StudyResult:
+    def watch(progress: Progress) -> None:
+        task.progress(progress.fraction, progress.stage)
+        task.show(progress)
+
+    return StudyResult(run_study(recipe, data, test_data, watch, task.stopped).findings_, data)
+
+
+def save(findings: Findings, folder: Path, _task: Task) -> Path:
+    from orangecontrib.kiedra.views.export import save_results
+
+    save_results(findings, folder)
+    return folder
+
+
+def findings_html(findings: Findings) -> str:
+    sentences = "".join(f"<p>{escape(sentence)}</p>" for sentence in summarise(findings))
+    notes = "".join(f"<li>{escape(note)}</li>" for note in findings.notes)
+    notes = notes and f"<h4>Notes</h4><ul>{notes}</ul>"
+    return f"<h3>{escape(findings.method)}</h3>{sentences}{notes}"
+
+
+class OWKiedra(TaskWidget):
+    name = "Kiedra"
+    description = "Find which features predict the target, which act together, and how surely."
+    icon = icon_path("Kiedra")
+    priority = 50
+    keywords = "wkiera, feature selection, relevance, interaction, epistasis, biomarker"
+
+    class Inputs:
+        search = Input("Optimizer", Search)
+        data = Input("Data", Table)
+
+    class Outputs:
+        findings = Output("Findings", StudyResult)
+        selected_data = Output("Selected Data", Table)
+        features = Output("Features", AttributeList, dynamic=False)
+        scorer = Output("Scorer", Scorer, dynamic=False)
+        learner = Output("Learner", Learner, dynamic=False)
+        preprocessor = Output("Preprocessor", Preprocess, dynamic=False)
+
+    class Error(TaskWidget.Error):
+        no_features = Msg(
+            "A benchmark function has no features to select; "
+            "connect a Wrapper Cost Function to the optimizer."
+        )
+
+    class Warning(TaskWidget.Warning):
+        stopped = Msg("Stopped before any run had finished; press Run again to start over.")
+        data_unused = Msg("Data is not used: the optimizer's cost function brings its own.")
+
+    class Information(TaskWidget.Information):
+        paper = Msg("The Paper preset replaces the settings of the widgets before this one.")
+        saved = Msg("Saved to {}.")
+
+    settings_version = 1
+    paper = Setting(Recipe.paper)
+    runs = Setting(Recipe.runs)
+    random_state = Setting(Recipe.random_state)
+    max_order = Setting(Recipe.max_order)
+    effort = Setting(Recipe.effort)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.search: Search | None = None
+        self.data: Table | None = None
+        self.study: StudyResult | None = None
+        self._stage = ""
+        self._undrawn: dict[int, tuple[float, ...]] = {}
+        self._redraw = QTimer(self, singleShot=True, interval=REDRAW_MS, timeout=self._draw)
+
+        form = self.form = Form(self, "Study", self.restart)
+        form.choice("paper", "Preset", {False: "Default", True: "Paper"})
+        form.number("runs", "Runs", 1, 1000, automatic=("Automatic", 30))
+        form.number("random_state", "Seed", 0, 2**31 - 1)
+        form.number("max_order", "Max order", 1, 5)
+        form.number("effort", "Effort", 0.1, 1000, decimals=1)
+        gui.rubber(self.controlArea)
+        self.run_button = self.add_run_button(self.buttonsArea, "Run again", self.restart)
+        self.save_button = gui.button(
+            self.buttonsArea, self, "Save…", callback=self.ask_to_save, autoDefault=False
+        )
+
+        self.summary = QTextBrowser()
+        self.plot = ConvergencePlot()
+        splitter = QSplitter(Qt.Vertical, childrenCollapsible=False)
+        splitter.addWidget(self.summary)
+        splitter.addWidget(self.plot)
+        splitter.setSizes([340, 240])
+        self.mainArea.layout().addWidget(splitter)
+        self.restart()
+
+    def sizeHint(self) -> QSize:
+        return QSize(900, 620)
+
+    @Inputs.search
+    def set_search(self, search: Search | None) -> None:
+        self.search = search
+
+    @Inputs.data
+    def set_data(self, data: Table | None) -> None:
+        self.data = data
+
+    def handleNewSignals(self) -> None:
+        self.restart()
+
+    def recipe(self) -> Recipe:
+        if self.search is None:
+            return Recipe(**self.form.values())
+        return Recipe(self.search.optimizer, **self.search.cost.settings, **self.form.values())
+
+    def restart(self) -> None:
+        self._clear()
+        cost = None if self.search is None else self.search.cost
+        data = self.data if cost is None else cost.data
+        self.run_button.setEnabled(data is not None)
+        self.form.enable("max_order", not self.paper)
+        self.form.enable("effort", not self.paper)
+        if data is not None:
+            self.Warning.data_unused(shown=self.data is not None and self.data is not data)
+            self.Information.paper(shown=self.paper and cost is not None)
+            self.summary.setPlainText("Starting…")
+            self.run_task(study, self.recipe(), data, None if cost is None else cost.test_data)
+        elif cost is not None:
+            self.Error.no_features()
+        else:
+            self.summary.setPlainText("Connect Data, or an optimizer such as BMDA, to start.")
+            self._send_procedure("Kiedra")
+
+    def _clear(self) -> None:
+        self.cancel()
+        self.clear_messages()
+        self.study = None
+        self._redraw.stop()
+        self._undrawn.clear()
+        self.summary.clear()
+        self.plot.clear()
+        self.save_button.setEnabled(False)
+        for output in vars(self.Outputs).values():
+            output.send(None)
+
+    def on_partial_result(self, result: Progress) -> None:
+        self._stage = f"{result.stage}… {result.fraction:.0%}"
+        if result.run is not None:
+            self._undrawn[result.run] = result.history
+        if not self._redraw.isActive():
+            self._redraw.start()
+
+    def _draw(self) -> None:
+        if self.task is not None and self.study is None:
+            self.summary.setPlainText(self._stage)
+        while self._undrawn:
+            self.plot.show_run(*self._undrawn.popitem())
+
+    def on_done(self, result: StudyResult | Path) -> None:
+        if isinstance(result, Path):
+            self.Information.saved(plain(result))
+            return
+        self.study, findings = result, result.findings
+        self.summary.setHtml(findings_html(findings))
+        self.plot.clear()
+        self._undrawn = {number: run.history for number, run in enumerate(findings.runs)}
+        self._draw()
+        self.save_button.setEnabled(True)
+
+        selected = with_features(result.data, findings.selected)
+        self.Outputs.findings.send(result)
+        self.Outputs.selected_data.send(selected)
+        self.Outputs.features.send(AttributeList(selected.domain.attributes))
+        self.Outputs.scorer.send(RelevanceScorer(findings))
+        self._send_procedure(findings.method)
+
+    def _send_procedure(self, name: str) -> None:
+        learner = KiedraLearner(self.recipe())
+        learner.name = name
+        self.Outputs.learner.send(learner)
+        self.Outputs.preprocessor.send(SelectPanel(learner.recipe))
+
+    def on_exception(self, ex: Exception) -> None:
+        if isinstance(ex, Stopped):
+            self.Warning.stopped()
+        else:
+            super().on_exception(ex)
+        if self.study is None:
+            messages = (*self.Error.active, *self.Warning.active)
+            self.summary.setPlainText("\n".join(map(str, messages)))
+
+    def ask_to_save(self) -> None:
+        folder = QFileDialog.getExistingDirectory(self, "Save the findings in a folder")
+        if folder and self.study is not None:
+            self.Information.saved.clear()
+            self.run_task(save, self.study.findings, Path(folder))
+
+    def send_report(self) -> None:
+        self.report_items(self.form.described())
+        if self.study is not None:
+            self.report_raw(findings_html(self.study.findings))
