@@ -1,8 +1,9 @@
 import ast
 
 import numpy as np
-import pytest
 from AnyQt.QtTest import QTest
+from AnyQt.QtWidgets import QWidget
+from Orange.data import Table
 from Orange.widgets.tests.base import WidgetTest
 from Orange.widgets.tests.utils import simulate
 
@@ -11,12 +12,15 @@ from orangecontrib.kiedra.search import BMDA, EBNA, PBIL, TILDA, UMDA, PBILc, UM
 from orangecontrib.kiedra.search.attempts import attempt
 from orangecontrib.kiedra.search.functions import OneMax, Traps
 from orangecontrib.kiedra.widgets.owbenchmarkfunction import OWBenchmarkFunction
+from orangecontrib.kiedra.widgets.owblackboxtester import OWBlackBoxTester
 from orangecontrib.kiedra.widgets.owbmda import OWBMDA
 from orangecontrib.kiedra.widgets.owcga import OWCGA
 from orangecontrib.kiedra.widgets.owcontinuouseda import OWContinuousEDA
 from orangecontrib.kiedra.widgets.owebna import OWEBNA
+from orangecontrib.kiedra.widgets.owkiedra import OWKiedra
 from orangecontrib.kiedra.widgets.owpbil import OWPBIL
 from orangecontrib.kiedra.widgets.owumda import OWUMDA
+from orangecontrib.kiedra.widgets.owwrappercostfunction import OWWrapperCostFunction
 from tests.problems import Broken, Slowing
 
 DEFAULTS = {
@@ -25,7 +29,7 @@ DEFAULTS = {
     OWEBNA: EBNA(),
     OWPBIL: PBIL(),
     OWCGA: cGA(),
-    OWContinuousEDA: PBILc(),
+    OWContinuousEDA: UMDAc(),
 }
 
 
@@ -65,8 +69,8 @@ class TestOptimizers(WidgetTest):
         widget = self.connected()
         widget.run_button.click()
         assert self.solution()
-        widget.controls.pool.setValue(40)
-        simulate.combobox_activate_item(widget.controls.criterion_index, "Chi-square")
+        widget.findChild(QWidget, "pool").setValue(40)
+        simulate.combobox_activate_item(widget.findChild(QWidget, "criterion"), "Chi-square")
         assert self.optimizer() == BMDA(pool=40, criterion="chi2")
         assert self.solution() is None
         self.connected(settings=ast.literal_eval(repr(widget.settingsHandler.pack_data(widget))))
@@ -75,9 +79,35 @@ class TestOptimizers(WidgetTest):
     def test_each_continuous_model_comes_with_its_own_defaults(self):
         widget = self.connected(OWContinuousEDA)
         for model in (TILDA, UMDAc, PBILc):
-            simulate.combobox_activate_item(widget.controls.model_index, model.__name__)
+            simulate.combobox_activate_item(widget.findChild(QWidget, "model"), model.__name__)
             assert self.optimizer() == model()
-            assert widget.controls.learning_rate.isEnabled() == (model is not UMDAc)
+            assert ("Learning rate" in dict(widget.form.described())) == (model is not UMDAc)
+
+    def test_each_runs_inside_kiedra_and_the_tester(self):
+        wrapper = self.create_widget(OWWrapperCostFunction)
+        self.send_signal(wrapper.Inputs.data, Table("iris"), widget=wrapper)
+        cost = self.get_output(wrapper.Outputs.cost, widget=wrapper, wait=60_000)
+        kiedra = self.create_widget(OWKiedra, stored_settings={"runs": 2})
+        tester = self.create_widget(
+            OWBlackBoxTester, stored_settings={"repetitions": 2, "budget": 30}
+        )
+        cases = [(kind, {}) for kind in DEFAULTS]
+        cases += [(OWContinuousEDA, {"model": model}) for model in ("PBILc", "TILDA")]
+        searches = []
+        for kind, settings in cases:
+            self.widget = self.create_widget(kind, stored_settings={"iterations": 3, **settings})
+            self.send_signal(self.widget.Inputs.cost, cost)
+            searches.append(self.get_output(self.widget.Outputs.optimizer))
+            self.send_signal(kiedra.Inputs.search, searches[-1], widget=kiedra)
+            study = self.get_output(kiedra.Outputs.findings, widget=kiedra, wait=300_000)
+            assert any(name.startswith("petal") for name in study.findings.selected)
+
+        for key, search in enumerate(searches):
+            self.send_signal(tester.Inputs.optimizers, search, key, widget=tester)
+        runs = self.get_output(tester.Outputs.runs, widget=tester, wait=60_000)
+        assert len(runs) == 16
+        assert runs.get_column("Held-out score").min() > 0.8
+        assert runs.get_column("Computed").min() < runs.get_column("Evaluations").min()
 
     def test_stop_sends_the_best_so_far(self):
         self.start_slow_run()
@@ -115,19 +145,19 @@ class TestBenchmarkFunction(WidgetTest):
 
     def test_sends_and_reports_every_function(self):
         assert self.problem() == OneMax(60)
-        combo = self.widget.controls.function_index
+        combo = self.widget.findChild(QWidget, "function")
         for index in range(5):
             simulate.combobox_activate_index(combo, index)
             assert self.problem().name == combo.currentText()
-            assert float(self.widget.optimum_label.text()) == pytest.approx(self.problem().optimum)
+            assert self.widget.optimum_label.text() == f"Optimum: {self.problem().optimum:g}"
             self.widget.send_report()
             assert combo.currentText() in self.widget.report_html
 
     def test_traps_that_do_not_fit_clear_the_output(self):
-        simulate.combobox_activate_item(self.widget.controls.function_index, Traps.title)
-        self.widget.controls.block.setValue(7)
+        simulate.combobox_activate_item(self.widget.findChild(QWidget, "function"), Traps.title)
+        self.widget.findChild(QWidget, "block").setValue(7)
         assert self.problem() is None
         assert "multiple of 7" in str(self.widget.Error.invalid)
-        self.widget.controls.variables.setValue(14)
+        self.widget.findChild(QWidget, "variables").setValue(14)
         assert self.problem() == Traps(14, block=7)
         assert not self.widget.Error.active

@@ -1,4 +1,5 @@
 import pytest
+from AnyQt.QtWidgets import QWidget
 from Orange.widgets.tests.base import WidgetTest
 
 from orangecontrib.kiedra.bridge.signals import CostFunction, Search
@@ -57,7 +58,7 @@ class TestBlackBoxTester(WidgetTest):
     def test_new_settings_wait_for_the_button(self):
         self.send(0, UMDA())
         assert self.output("runs")
-        self.widget.controls.repetitions.setValue(1)
+        self.widget.findChild(QWidget, "repetitions").setValue(1)
         assert self.output("runs") is None
         assert self.widget.Information.outdated.is_shown()
         self.widget.run_button.click()

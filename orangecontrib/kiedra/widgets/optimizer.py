@@ -1,12 +1,9 @@
 """The base of every optimizer's widget."""
 
-from collections.abc import Callable
-from dataclasses import asdict, fields
+from dataclasses import fields
 from time import monotonic
-from typing import Any
 
 from AnyQt.QtCore import QSize
-from AnyQt.QtWidgets import QFormLayout
 from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
@@ -19,7 +16,8 @@ from orangecontrib.kiedra.search.attempts import Attempt, attempt
 from orangecontrib.kiedra.search.comparison import MEASURES
 from orangecontrib.kiedra.views.comparison import measure_text
 from orangecontrib.kiedra.views.convergence import ConvergencePlot
-from orangecontrib.kiedra.widgets.support import Task, TaskWidget, plain
+from orangecontrib.kiedra.widgets.forms import Form
+from orangecontrib.kiedra.widgets.support import Task, TaskWidget
 
 REDRAW_SECONDS = 0.05
 
@@ -69,17 +67,14 @@ class OptimizerWidget(TaskWidget, openclass=True):  # type: ignore[call-arg]
         self.search: Search | None = None
         self.outcome: Attempt | None = None
 
-        self.form = QFormLayout()
-        gui.widgetBox(self.controlArea, "Search", orientation=self.form)
-        self.add_spin("Pool size:", "pool", 2, 100_000)
-        self.add_spin("Iterations:", "iterations", 1, 100_000)
+        self.form = Form(self, "Search", self.commit)
+        self.form.number("pool", "Pool size", 2, 100_000)
+        self.form.number("iterations", "Iterations", 1, 100_000)
         self.add_controls()
-
-        box = gui.vBox(self.controlArea, "Trial run")
-        gui.spin(box, self, "seed", 0, 2**31 - 1, label="Seed:", callback=self._forget_run)
-        self.run_button = self.add_run_button(box, "Try One Run", self.try_run)
+        Form(self, "Trial run", self._forget_run).number("seed", "Seed", 0, 2**31 - 1)
+        self.run_button = self.add_run_button(self.controlArea, "Try One Run", self.try_run)
         self.run_button.setEnabled(False)
-        self.figures_label = gui.widgetLabel(box)
+        self.figures_label = gui.widgetLabel(self.controlArea)
         gui.rubber(self.controlArea)
 
         self.plot = ConvergencePlot(self)
@@ -91,23 +86,10 @@ class OptimizerWidget(TaskWidget, openclass=True):  # type: ignore[call-arg]
     def add_controls(self) -> None:
         """Add the algorithm's own settings to `form`."""
 
-    def add_spin(self, label: str, setting: str, low: float, high: float, **options: Any) -> None:
-        spin = gui.spin(None, self, setting, low, high, callback=self.commit, **options)
-        self.form.addRow(label, spin)
-
-    def add_learning_rate(self) -> None:
-        self.add_spin("Learning rate:", "learning_rate", 0.01, 1, step=0.01, spinType=float)
-
-    def add_choice(
-        self, label: str, setting: str, choices: tuple[str, ...], changed: Callable[[], None]
-    ) -> None:
-        """Add a combo box for a setting that holds an index into `choices`."""
-        combo = gui.comboBox(None, self, setting, items=choices, callback=changed)
-        self.form.addRow(label, combo)
-
     def optimizer(self) -> Optimizer:
-        names = (field.name for field in fields(self.algorithm))
-        return self.algorithm(**{name: getattr(self, name) for name in names})
+        """The algorithm with the settings; one that is None keeps the algorithm's default."""
+        settings = {field.name: getattr(self, field.name) for field in fields(self.algorithm)}
+        return self.algorithm(**{key: v for key, v in settings.items() if v is not None})
 
     @Inputs.cost
     def set_cost(self, cost: CostFunction | None) -> None:
@@ -118,11 +100,7 @@ class OptimizerWidget(TaskWidget, openclass=True):  # type: ignore[call-arg]
 
     def commit(self) -> None:
         self._forget_run()
-        try:
-            self.search = Search(self.optimizer(), self.cost) if self.cost else None
-        except ValueError as error:
-            self.search = None
-            self.Error.failed(plain(error))
+        self.search = Search(self.optimizer(), self.cost) if self.cost else None
         self.run_button.setEnabled(self.search is not None)
         self.Outputs.optimizer.send(self.search)
 
@@ -158,11 +136,7 @@ class OptimizerWidget(TaskWidget, openclass=True):  # type: ignore[call-arg]
         self.Outputs.solution.send(None)
 
     def send_report(self) -> None:
-        optimizer = self.optimizer()
-        settings = asdict(optimizer).items()
-        self.report_items(
-            optimizer.name, [(name.replace("_", " ").capitalize(), v) for name, v in settings]
-        )
+        self.report_items(self.form.described())
         if self.outcome is not None:
             self.report_items("Trial run", [("Seed", str(self.seed)), *self._figures()])
             self.report_plot()

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from time import monotonic
 
 from AnyQt.QtCore import QSize, Qt
-from AnyQt.QtWidgets import QFormLayout, QSplitter, QTabWidget
+from AnyQt.QtWidgets import QSplitter, QTabWidget
 from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
@@ -16,6 +16,7 @@ from orangecontrib.kiedra.search.attempts import Attempt, repeat
 from orangecontrib.kiedra.search.comparison import Comparison, Difference, distinct_labels
 from orangecontrib.kiedra.views.comparison import TextTable, difference_rows, run_rows, summary_rows
 from orangecontrib.kiedra.views.convergence import ConvergencePlot
+from orangecontrib.kiedra.widgets.forms import Form
 from orangecontrib.kiedra.widgets.support import Task, TaskWidget, icon_path
 
 REDRAW_SECONDS = 0.5
@@ -79,14 +80,10 @@ class OWBlackBoxTester(TaskWidget):
         self.comparison: Comparison | None = None
         self.differences: list[Difference] = []
 
-        form = QFormLayout()
-        gui.widgetBox(self.controlArea, "For each optimizer", orientation=form)
-        for label, setting, low, high in (
-            ("Repetitions:", "repetitions", 1, 200),
-            ("Evaluations:", "budget", 10, 1_000_000),
-            ("First seed:", "seed", 0, 10**9),
-        ):
-            form.addRow(label, gui.spin(None, self, setting, low, high, callback=self._outdate))
+        form = self.form = Form(self, "For each optimizer", self._outdate)
+        form.number("repetitions", "Repetitions", 1, 200)
+        form.number("budget", "Evaluations", 10, 1_000_000, step=100)
+        form.number("seed", "First seed", 0, 10**9)
         self.run_button = self.add_run_button(self.controlArea, "Run", self.run)
         self.run_button.setEnabled(False)
         gui.rubber(self.controlArea)
@@ -162,13 +159,7 @@ class OWBlackBoxTester(TaskWidget):
     def send_report(self) -> None:
         if self.comparison is None:
             return
-        self.report_items(
-            [
-                ("Repetitions", len(self.comparison.rounds)),
-                ("Evaluations per run", self.budget),
-                ("First seed", str(self.seed)),
-            ]
-        )
+        self.report_items([*self.form.described(), ("Finished", len(self.comparison.rounds))])
         self.report_plot()
         self.report_table("Summary", summary_rows(self.comparison), header_rows=1)
         if self.differences:

@@ -17,13 +17,7 @@ class OWBMDA(OptimizerWidget):
     keywords = "bmda, optimizer, eda, bivariate, dependencies"
 
     algorithm = BMDA
-    criterion_index = Setting(list(CRITERIA).index(BMDA.criterion))
-
-    @property
-    def criterion(self) -> str:
-        return list(CRITERIA)[self.criterion_index]
+    criterion = Setting(BMDA.criterion)
 
     def add_controls(self) -> None:
-        self.add_choice(
-            "Dependency test:", "criterion_index", tuple(CRITERIA.values()), self.commit
-        )
+        self.form.choice("criterion", "Dependency test", CRITERIA)

@@ -6,7 +6,7 @@ from orangecontrib.kiedra.search import TILDA, Optimizer, PBILc, UMDAc
 from orangecontrib.kiedra.widgets.optimizer import OptimizerWidget
 from orangecontrib.kiedra.widgets.support import icon_path
 
-MODELS = (UMDAc, PBILc, TILDA)
+MODELS = {model.__name__: model for model in (UMDAc, PBILc, TILDA)}
 
 
 class OWContinuousEDA(OptimizerWidget):
@@ -16,23 +16,24 @@ class OWContinuousEDA(OptimizerWidget):
     priority = 45
     keywords = "umdac, pbilc, tilda, gaussian, continuous, weights, optimizer, eda"
 
-    model_index = Setting(MODELS.index(PBILc))
-    learning_rate = Setting(PBILc.learning_rate)
+    model = Setting("UMDAc")
+    learning_rate = Setting(None)
 
     @property
     def algorithm(self) -> type[Optimizer]:  # type: ignore[override]
-        return MODELS[self.model_index]
+        return MODELS[self.model]
 
     def add_controls(self) -> None:
-        names = tuple(model.__name__ for model in MODELS)
-        self.add_choice("Model:", "model_index", names, self._change_model)
-        self.add_learning_rate()
+        self.form.choice("model", "Model", {name: name for name in MODELS})
+        automatic = ("Default", PBILc.learning_rate)
+        self.form.number(
+            "learning_rate", "Learning rate", 0.01, 1, decimals=2, step=0.01, automatic=automatic
+        )
         self._enable_learning_rate()
 
-    def _change_model(self) -> None:
-        self.learning_rate = getattr(self.algorithm, "learning_rate", self.learning_rate)
+    def commit(self) -> None:
         self._enable_learning_rate()
-        self.commit()
+        super().commit()
 
     def _enable_learning_rate(self) -> None:
-        self.controls.learning_rate.setEnabled(hasattr(self.algorithm, "learning_rate"))
+        self.form.enable("learning_rate", hasattr(self.algorithm, "learning_rate"))

@@ -18,4 +18,4 @@ class OWEBNA(OptimizerWidget):
     max_parents = Setting(EBNA.max_parents)
 
     def add_controls(self) -> None:
-        self.add_spin("Most parents:", "max_parents", 1, 8)
+        self.form.number("max_parents", "Most parents", 1, 8)

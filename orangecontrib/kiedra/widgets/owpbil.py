@@ -18,4 +18,4 @@ class OWPBIL(OptimizerWidget):
     learning_rate = Setting(PBIL.learning_rate)
 
     def add_controls(self) -> None:
-        self.add_learning_rate()
+        self.form.number("learning_rate", "Learning rate", 0.01, 1, decimals=2, step=0.01)
