@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import combinations, groupby
 from math import comb, log
 
 import numpy as np
@@ -115,8 +115,9 @@ class Evidence:
     @property
     def interactions(self) -> list[Found]:
         """The sets that each add to those before, strongest first, without their subsets."""
-        sets = [set(found.features) for found in self._accepted]
-        whole = [f for f in self._accepted if not any(set(f.features) < other for other in sets)]
+        reported = self._accepted + self._unions()
+        sets = [set(found.features) for found in reported]
+        whole = [f for f in reported if not any(set(f.features) < other for other in sets)]
         return sorted(whole, key=lambda found: (found.p_value, -found.strength))
 
     @property
@@ -166,6 +167,20 @@ class Evidence:
                 if log_p < log(ALPHA) and len(self._accepted) < _MOST_SETS:
                     entered += self._accept(members, known)
         return entered
+
+    def _unions(self) -> list[Found]:
+        """Sets of four or five in which three subsets, each one member short, are synergies.
+
+        Such subsets can fit a sharp effect fully, but it is one effect and needs every member.
+        """
+        accepted, unions = {found.features: found for found in self._accepted}, {}
+        for first, second in combinations(accepted, 2):
+            union = tuple(sorted({*first, *second}))
+            parts = [accepted[s] for s in combinations(union, len(union) - 1) if s in accepted]
+            if len(parts) >= 3 and len(union) in self.orders[2:] and union not in accepted:
+                third = sorted(part.p_value for part in parts)[2]
+                unions[union] = Found(union, third, sum(part.strength for part in parts))
+        return list(unions.values())
 
     def _accept(self, members: Set, known: frozenset[int]) -> list[Set]:
         log_p = self._adjusted(members, known)

@@ -32,14 +32,46 @@ def p_value(log_p: ArrayLike) -> Numbers:
 
 
 @compiled
-def _backfit(terms: Cells, labels: Indices, chances: Numbers) -> float:
+def _rescale(cells: Cells, observed: Numbers, chances: Numbers, total: Numbers) -> float:
+    """Move `chances` so that each cell expects the classes that it has; returns the gain."""
+    classes, size = observed.shape
+    ratio, variance = np.full((classes, size), 1e-300), np.full((classes, size), 1e-9)
+    for label in range(classes):
+        for row in range(cells.size):
+            cell, chance = np.uint32(cells[row]), chances[label, row]
+            ratio[label, cell] += chance
+            variance[label, cell] += chance * (1 - chance)
+
+    gain, caution = 0.0, 1.0 if classes == 2 else 0.7
+    for cell in range(size):
+        rows = 0.0
+        for label in range(classes):
+            rows += ratio[label, cell]
+        for label in range(classes):
+            seen, expected = observed[label, cell], ratio[label, cell]
+            # Rows that are nearly decided hardly move, so their cell takes Newton's longer step.
+            boost = max(caution * expected * (1 - expected / rows) / variance[label, cell] - 1, 0)
+            gain += (1 + boost) * (seen - expected) ** 2 / (seen + expected)
+            further = max(-0.5, min(0.5, boost * 2 * (seen - expected) / (seen + expected)))
+            ratio[label, cell] = seen / expected * (2 + further) / (2 - further)
+
+    for row in range(cells.size):
+        total[row] = 0
+    for label in range(classes):
+        for row in range(cells.size):
+            chances[label, row] *= ratio[label, np.uint32(cells[row])]
+            total[row] += chances[label, row]
+    for label in range(classes):
+        for row in range(cells.size):
+            chances[label, row] /= total[row]
+    return gain
+
+
+@compiled
+def _backfit(terms: Cells, labels: Indices, chances: Numbers, size: int) -> float:
     """Iterative scaling of `chances` (classes, rows) in place; returns the log-likelihood."""
     classes, rows = chances.shape
-    size = 1
-    for term in range(len(terms)):
-        for row in range(rows):
-            size = max(size, terms[term, row] + 1)
-    observed, ratio = np.zeros((len(terms), classes, size)), np.empty((classes, size))
+    observed = np.zeros((len(terms), classes, size))
     for term in range(len(terms)):
         for row in range(rows):
             observed[term, labels[row], terms[term, row]] += 1
@@ -48,21 +80,7 @@ def _backfit(terms: Cells, labels: Indices, chances: Numbers) -> float:
     while gain > 0.005 and sweeps < _MOST_SWEEPS:
         gain, sweeps = 0.0, sweeps + 1
         for term in range(len(terms)):
-            total[:] = 0
-            ratio[:] = 1e-300
-            for label in range(classes):
-                for row in range(rows):
-                    ratio[label, np.uint32(terms[term, row])] += chances[label, row]
-                for cell in range(size):
-                    seen, expected = observed[term, label, cell], ratio[label, cell]
-                    gain += (seen - expected) ** 2 / (seen + expected)
-                    ratio[label, cell] = seen / expected
-                for row in range(rows):
-                    chances[label, row] *= ratio[label, np.uint32(terms[term, row])]
-                    total[row] += chances[label, row]
-            for label in range(classes):
-                for row in range(rows):
-                    chances[label, row] /= total[row]
+            gain += _rescale(terms[term], observed[term], chances, total)
 
     # What a slow fit would still gain is credited to it, so that it cannot pass for synergy.
     likelihood = gain * sweeps
@@ -76,8 +94,8 @@ def fit_terms(terms: Sequence[NDArray], labels: Indices, start: Numbers) -> tupl
 
     Returns the fitted chances and the log-likelihood.
     """
-    chances = np.array(start, order="C")
-    return chances, _backfit(np.array(terms, np.int32), labels, chances)
+    chances, cells = np.array(start, order="C"), np.array(terms, np.int32)
+    return chances, _backfit(cells, labels, chances, int(cells.max()) + 1)
 
 
 class Synergy(NamedTuple):
@@ -115,5 +133,5 @@ def _sparseness(cells: Cells, chances: Numbers) -> float:
     """How far cells with few expected rows inflate the statistic; set by simulated null data."""
     occupied = np.bincount(cells) > 0
     variance = np.array([np.bincount(cells, p * (1 - p))[occupied] for p in chances])
-    inflation = np.minimum(0.8, 0.4 / np.maximum(variance, 1e-9)).mean(axis=1)
-    return 1 + float(inflation.mean())
+    inflation = 0.6 * (1 - 1 / len(chances)) / np.maximum(variance, 1e-9)
+    return 1 + float(np.minimum(inflation, 0.8).mean())

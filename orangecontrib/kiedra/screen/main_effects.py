@@ -109,7 +109,8 @@ def _statistics(
         freedom[at] = (levels[at] - 1) * (present - 1)
         if freedom[at]:
             williams = level_rarity * rarity / (6 * rows.size * freedom[at])
-            shape[at] /= 1 + min(williams, 0.4)
+            # Williams's correction is too mild for cells that expect two to five rows.
+            shape[at] /= 1 + min(1.8 * williams, 0.4)
         for label in range(classes):
             trend[at] += _trend(observed[label], expected[label], top)
     return shape, freedom, trend, levels

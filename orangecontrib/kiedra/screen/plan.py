@@ -5,7 +5,7 @@ nanosecond on the machine where the constants were taken.
 """
 
 from dataclasses import dataclass
-from math import ceil, comb, expm1, log
+from math import ceil, comb, exp, log
 
 import numpy as np
 from scipy.special import chdtri, entr, ndtri
@@ -110,12 +110,10 @@ class Planner:
         """Per order, the chance that the plan looks at any given set."""
         steps, possible = self.steps(max_order, effort), self.orders(max_order)
         counted = [step.order for step in steps if step.probes is None]
-        return {
-            order: 1.0
-            if order in counted
-            else -expm1(-self._looks(steps, order)) * (order in possible)
-            for order in range(2, min(max_order, self.features) + 1)
-        }
+        coverage = dict.fromkeys(range(2, min(max_order, self.features) + 1), 0.0)
+        for order in possible:
+            coverage[order] = 1.0 if order in counted else 1 - exp(-self._looks(steps, order))
+        return coverage
 
     def effort_to_cover(self, order: int, max_order: int, effort: float) -> float:
         """The lowest effort, by doubling, at which coverage of a possible `order` reaches 99%."""

@@ -59,7 +59,7 @@ class Study:
 
         workers.monitor.begin("Choosing the panel")
         study_p = scan and self._study_p(scan, outcomes)
-        panel = self._panel(scan, study_p, relevance, rng, workers)
+        panel = self._panel(scan, study_p, relevance, stability, rng, workers)
         bench = self.bench.with_learner(panel.learner)
         model = PanelModel.train(bench, panel.features, np.ones(len(panel.features)), rng)
         significant = study_p is not None and study_p < ALPHA
@@ -154,11 +154,12 @@ class Study:
         scan: Scan | None,
         study_p: float | None,
         relevance: Weights,
+        stability: Weights,
         rng: np.random.Generator,
         workers: Workers,
     ) -> Panel:
         if scan and study_p is not None and study_p < ALPHA:
-            return best_prefix(self.bench, scan.evidence, relevance, rng, workers)
+            return best_prefix(self.bench, scan.evidence, relevance, stability, rng, workers)
         cutoff = max(self.protocol.cutoff - 1e-9, 1e-9) if self.protocol else np.inf
         return Panel(np.flatnonzero(relevance >= cutoff), self.bench.learner)
 
@@ -212,7 +213,7 @@ def _features(
     for at, name in enumerate(data.names):
         p = scan and panel.earned.get(at, float(scan.p_values[data.twins.get(at, at)]))
         if at in data.kept:
-            features.append(Feature(name, 1.0, scan and 1.0, 1.0, "kept"))
+            features.append(Feature(name, 1.0, None, 1.0, "kept"))
         else:
             role: Any = "left out" if at in data.left_out else "candidate"
             features.append(Feature(name, float(relevance[at]), p, float(stability[at]), role))

@@ -12,11 +12,11 @@ from orangecontrib.kiedra.wrapper.learners import Weights
 
 
 def relevance_and_stability(outcomes: Sequence[Outcome], features: int) -> tuple[Weights, Weights]:
-    """Each feature's mean weight, and the share of runs that give it at least half a weight."""
+    """Each feature's mean weight, and the share of runs whose own panel holds it."""
     total, votes = np.zeros(features), np.zeros(features)
     for outcome in outcomes:
         total[outcome.features] += outcome.weights
-        votes[outcome.features] += outcome.weights >= 0.5
+        votes[outcome.panel] += 1
     return total / max(len(outcomes), 1), votes / max(len(outcomes), 1)
 
 

@@ -13,6 +13,7 @@ _Z = 1.96
 _JACKKNIFE_GROUPS = 100
 # Rows that score one run train the others, which can double the variance of a pooled score.
 _POOLING_INFLATION = 2
+_TRAINING_ALLOWANCE = 1.3  # the same for an interval, where the effect is real and the models agree
 
 
 def pooled(parts: Sequence[Predictions]) -> Predictions:
@@ -30,7 +31,7 @@ def held_out_score(
     value, variance = score(metric, truth, panel), 0.0
     if group.any():
         without = [score(metric, truth, panel, 1.0 * (group != g)) for g in range(group.max() + 1)]
-        variance = (len(without) - 1) * float(np.var(without))
+        variance = _TRAINING_ALLOWANCE * (len(without) - 1) * float(np.var(without))
     # As in Wilson's interval, a perfect score on few rows still leaves doubt.
     margin = _Z * float(np.sqrt(variance + (_Z / (count + _Z**2)) ** 2))
     chance = {"accuracy": classes.max() / len(truth), "roc_auc": 0.5, "matthews_corrcoef": 0.0}

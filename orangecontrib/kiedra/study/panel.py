@@ -36,7 +36,12 @@ class Panel:
 
 
 def best_prefix(
-    bench: Bench, evidence: Evidence, relevance: Weights, rng: np.random.Generator, workers: Workers
+    bench: Bench,
+    evidence: Evidence,
+    relevance: Weights,
+    stability: Weights,
+    rng: np.random.Generator,
+    workers: Workers,
 ) -> Panel:
     """Choose among the features with evidence, for a study that is significant as a whole.
 
@@ -69,7 +74,10 @@ def best_prefix(
 
     # What the screen has shown to add to the rest need not pay its way a second time.
     price = price_of_a_feature(len(rows)) * np.where(np.isin(ranking, evidence.core), -1, 1)
-    size = int(np.argmax(scores - np.cumsum(price))) + 1
+    # These scores flatter short prefixes most, whose features won on the same rows. So the panel
+    # is no shorter than the runs' own.
+    least = max(1, round(stability[ranking].sum()))
+    size = least + int(np.argmax((scores - np.cumsum(price))[least - 1 :]))
     curve = (PanelStep(data.names[f], at + 1, float(scores[at])) for at, f in enumerate(ranking))
     return Panel(ranking[:size], fitness.learner, tuple(curve), earned)
 

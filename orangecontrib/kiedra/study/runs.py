@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from orangecontrib.kiedra.screen.evidence import Evidence, Set, Table
 from orangecontrib.kiedra.search import Optimizer, Start, evolve
@@ -13,6 +14,7 @@ from orangecontrib.kiedra.study.shortlist import Shortlist
 from orangecontrib.kiedra.study.splits import Split
 from orangecontrib.kiedra.study.tuning import tuned
 from orangecontrib.kiedra.study.workers import Monitor
+from orangecontrib.kiedra.wrapper.fitness import Fitness
 from orangecontrib.kiedra.wrapper.learners import Weights
 from orangecontrib.kiedra.wrapper.machine import Indices
 from orangecontrib.kiedra.wrapper.metrics import Predictions, score
@@ -54,6 +56,7 @@ class Outcome:
     record: Run
     features: Indices
     weights: Weights
+    panel: Indices
     edges: Indices
     held_out: Indices
     predictions: Predictions
@@ -67,12 +70,13 @@ def run(
     bench, data, (rows, held_out) = design.bench, design.bench.data, split
     rng = np.random.default_rng(seed)
     features, start, guess = data.candidates, Start(), np.ones(len(data.candidates))
+    backed = guess > 0
     if design.proposals:
         evidence = Evidence(design.proposals.table, rows, design.proposals.orders, rng)
         evidence.consider(design.proposals.sets)
         shortlist = Shortlist.of(evidence)
         features, start, guess = shortlist.features, shortlist.start, shortlist.guess
-        rows = bench.some_of(rows, rng)
+        rows, backed = bench.some_of(rows, rng), evidence.supported[features]
 
     penalty = design.size_penalty
     if penalty is None:
@@ -83,7 +87,8 @@ def run(
         monitor.report(number, snapshot.history)
 
     bench, best = bench.with_learner(fitness.learner), snapshot.best
-    predictions = bench.train(rows, features, best).predict_rows(data, held_out)
+    panel = _pruned(fitness, best, backed)
+    predictions = bench.train(rows, features, panel).predict_rows(data, held_out)
     monitor.checkpoint()
     with_all = bench.train(rows, data.candidates).predict_rows(data, held_out)
     features_used, weights = features[best > 0], best[best > 0]
@@ -99,4 +104,14 @@ def run(
         history=snapshot.history,
     )
     edges = np.sort(features[snapshot.edges], axis=1)
-    return Outcome(record, features_used, weights, edges, held_out, predictions, with_all)
+    in_panel = features[panel >= 0.5]
+    return Outcome(record, features_used, weights, in_panel, edges, held_out, predictions, with_all)
+
+
+def _pruned(fitness: Fitness, best: Weights, backed: NDArray[np.bool_]) -> Weights:
+    """`best` without the features that lack evidence, unless they add more than luck would."""
+    if not (best * backed).any():
+        return best
+    with_them, without = fitness.scores(np.array([best, best * backed]))
+    luck = 1 / np.sqrt(len(fitness.validation.rows))
+    return best if with_them - without > luck else best * backed

@@ -1,0 +1,64 @@
+"""Other selectors, each at its defaults, on a table that scikit-learn can take."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.feature_selection import SequentialFeatureSelector
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.svm import SVC
+
+warnings.filterwarnings("ignore", message="The least populated class")
+warnings.filterwarnings("ignore", message="y_pred contains classes")
+
+
+def stock_svm() -> Pipeline:
+    """scikit-learn's SVM with class weights, after imputing, scaling and one-hot coding."""
+    numbers = make_pipeline(SimpleImputer(keep_empty_features=True), StandardScaler())
+    categories = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
+    encode = make_column_transformer(
+        (numbers, make_column_selector(dtype_include="number")), remainder=categories
+    )
+    return make_pipeline(encode, SVC(class_weight="balanced"))
+
+
+def as_numbers(X: pd.DataFrame) -> np.ndarray:
+    """One standardised column per feature, with categories as codes and gaps filled."""
+    numeric = X.select_dtypes("number")
+    codes = X.apply(lambda c: c if c.name in numeric else pd.factorize(c, sort=True)[0])
+    filled = SimpleImputer(keep_empty_features=True).fit_transform(codes.astype(float))
+    return StandardScaler().fit_transform(filled)
+
+
+def boruta(X: pd.DataFrame, y: pd.Series, seed: int, n_jobs: int = 1) -> list[str]:
+    """BorutaPy with the forest that its manual recommends."""
+    from boruta import BorutaPy
+
+    forest = RandomForestClassifier(n_jobs=n_jobs, class_weight="balanced", max_depth=5)
+    selector = BorutaPy(forest, n_estimators="auto", random_state=seed)
+    return list(X.columns[selector.fit(as_numbers(X), pd.factorize(y)[0]).support_])
+
+
+def sequential(X: pd.DataFrame, y: pd.Series, seed: int) -> list[str]:
+    """Forward selection for as long as the cross-validated score rises."""
+    svm = SVC(class_weight="balanced")
+    selector = SequentialFeatureSelector(svm, tol=1e-3, scoring="balanced_accuracy")
+    shuffled = np.random.default_rng(seed).permutation(len(y))
+    selector.fit(as_numbers(X)[shuffled], pd.factorize(y)[0][shuffled])
+    return list(X.columns[selector.get_support()])
+
+
+def relieff(X: pd.DataFrame, y: pd.Series, seed: int) -> pd.Series:
+    """Orange's ReliefF score of each feature, best first."""
+    from Orange.preprocess import score
+
+    from orangecontrib.kiedra.bridge.tables import to_table
+
+    table = to_table(X.assign(**{str(y.name): y}), str(y.name))
+    scores = score.ReliefF(random_state=seed)(table)
+    names = [variable.name for variable in table.domain.attributes]
+    return pd.Series(scores, names).sort_values(ascending=False, kind="stable")

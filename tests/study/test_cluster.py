@@ -1,0 +1,57 @@
+import json
+import subprocess
+import sys
+
+import joblib
+import pytest
+
+from orangecontrib.kiedra import Kiedra
+from orangecontrib.kiedra.data.simulation import Effect, simulate
+
+distributed = pytest.importorskip("distributed")
+
+
+@pytest.fixture
+def client():
+    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with (
+        distributed.LocalCluster(n_workers=2, **options) as cluster,
+        cluster.get_client() as client,
+    ):
+        yield client
+
+
+@pytest.fixture(scope="module")
+def frame():
+    return simulate([Effect(3), Effect(1, 0.5)], 1500, 60).frame
+
+
+@pytest.fixture(scope="module")
+def local(frame):
+    return Kiedra().fit(frame.drop(columns="class"), frame["class"]).findings_
+
+
+@pytest.mark.parametrize("stage", ["Scanning", "Searching"])
+def test_a_worker_killed_in_mid_study_changes_nothing(client, frame, local, stage):
+    victims, reports = [next(iter(client.cluster.workers.values()))], []
+
+    def watch(progress):
+        if progress.stage.startswith(stage):
+            reports.append(progress)
+            if len(reports) == 3:
+                victims.pop().process.process._process.kill()
+
+    with joblib.parallel_config(backend="dask"):
+        study = Kiedra().fit(frame.drop(columns="class"), frame["class"], watch=watch)
+    assert not victims
+    assert study.findings_ == local
+
+
+def test_the_command_line_uses_the_cluster(client, frame, local, tmp_path):
+    frame.to_csv(tmp_path / "study.csv", index=False)
+    command = [sys.executable, "-m", "orangecontrib.kiedra.cli", "run", tmp_path / "study.csv"]
+    options = ["--target", "class", "--json", "--scheduler", client.scheduler.address]
+    with distributed.get_task_stream(client) as stream:
+        printed = subprocess.check_output([*command, *options], timeout=300)
+    assert json.loads(printed) == local.to_dict()
+    assert len(stream.data) > 10

@@ -1,0 +1,142 @@
+import json
+import pickle
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from orangecontrib.kiedra import UMDA, Findings, Kiedra
+from orangecontrib.kiedra.data.simulation import add_noise
+from orangecontrib.kiedra.study.progress import Stopped
+
+
+@pytest.fixture
+def table():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(300, 8)), columns=list("abcdefgh"))
+    return X, np.where(X["b"] - X["e"] + 0.5 * rng.normal(size=300) > 0, "case", "control")
+
+
+@parametrize_with_checks([Kiedra(runs=2, n_jobs=1)])
+@pytest.mark.filterwarnings("ignore:No features were selected")
+def test_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+def test_planted_features_are_selected(table):
+    study = Kiedra().fit(*table)
+    assert study.get_feature_names_out().tolist() == ["b", "e"]
+    np.testing.assert_array_equal(study.transform(table[0]), table[0][["b", "e"]])
+    assert study.findings_.method == "Kiedra"
+    assert (
+        study.findings_.held_out.low
+        < study.findings_.held_out.score
+        < study.findings_.held_out.high
+    )
+
+
+def test_findings_do_not_depend_on_the_workers_but_on_the_seed(table):
+    one, two, other = (
+        Kiedra(n_jobs=n_jobs, random_state=seed).fit(*table).findings_
+        for n_jobs, seed in ((1, 0), (2, 0), (2, 1))
+    )
+    assert one == two
+    assert one.runs != other.runs
+
+
+def test_findings_go_to_json_and_back(table):
+    findings = Kiedra(runs=np.int64(2), cv=np.int64(3)).fit(*table).findings_
+    stored = json.loads(json.dumps(findings.to_dict(), allow_nan=False))
+    assert stored["format"] == 1
+    assert [feature["name"] for feature in stored["features"]] == list("abcdefgh")
+    assert set(stored["coverage"]) == {"2", "3", "4", "5"}
+    assert Findings.from_dict(stored) == findings
+    for damage, words in (({"format": 99}, "upgrade"), ({"features": 3}, "damaged")):
+        with pytest.raises(ValueError, match=words):
+            Findings.from_dict(stored | damage)
+
+
+def test_umda_gives_wkiera(table):
+    findings = Kiedra(optimizer=UMDA()).fit(*table).findings_
+    assert (findings.method, findings.selected, findings.co_selection) == ("wKiera", ("b", "e"), ())
+
+
+def test_another_learner_is_seeded_and_finds_the_same(table):
+    study = Kiedra(learner=DecisionTreeClassifier(max_depth=4, max_features=1), runs=2)
+    findings = study.fit(*table).findings_
+    assert findings.selected == ("b", "e")
+    assert study.fit(*table).findings_ == findings
+
+
+def test_pipeline_grid_search_and_pickle(table):
+    pipeline = make_pipeline(Kiedra(runs=2), LogisticRegression())
+    search = GridSearchCV(pipeline, {"kiedra__max_order": [1, 2]}, cv=2).fit(*table)
+    assert pickle.loads(pickle.dumps(search)).score(*table) > 0.85
+
+
+def test_a_sparse_matrix_gives_the_findings_of_the_dense_one(table):
+    X = table[0].to_numpy().clip(0)
+    dense, other = (Kiedra(runs=2).fit(each, table[1]) for each in (X, sparse.csr_array(X)))
+    assert dense.findings_ == other.findings_
+    np.testing.assert_array_equal(
+        dense.model_.predict(X), other.model_.predict(sparse.csr_array(X))
+    )
+
+
+def test_the_model_predicts_a_second_cohort_by_column_name(table):
+    X, y = table
+    study = Kiedra().fit(X[:200], y[:200], test=(X[200:], y[200:]))
+    later = X[200:][["e", "a", "b"]]
+    said, chances = study.model_.predict(later), study.model_.predict_proba(later)
+    recalls = [(said == label)[y[200:] == label].mean() for label in ("case", "control")]
+    assert study.findings_.test.score == pytest.approx(np.mean(recalls))
+    assert np.mean(recalls) > 0.8
+    np.testing.assert_array_equal(np.array(study.model_.classes)[chances.argmax(axis=1)], said)
+
+
+def test_a_stop_keeps_the_finished_runs(table):
+    seen = []
+
+    def third_has_begun():
+        return any(progress.run == 2 for progress in seen)
+
+    findings = Kiedra(n_jobs=1).fit(*table, watch=seen.append, stop=third_has_begun).findings_
+    assert len(findings.runs) == 2
+    assert findings.selected == ("b", "e")
+    assert any("2 of 10 runs" in note for note in findings.notes)
+    with pytest.raises(Stopped):
+        Kiedra().fit(*table, stop=lambda: True)
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [{"runs": 0}, {"cv": 1}, {"scoring": "x"}, {"scaling": "x"}, {"effort": 0}, {"optimizer": "x"}],
+)
+def test_bad_settings_are_named(table, setting):
+    with pytest.raises(ValueError, match=next(iter(setting))):
+        Kiedra(**setting).fit(*table)
+
+
+def test_the_papers_protocol_finds_a_three_way_effect(shared_data):
+    frame = pd.read_csv(shared_data / "epistasis/threeway/best1.tsv", sep="\t")
+    X = add_noise(frame.drop(columns="Class"), 5, "uniform")
+    findings = Kiedra.paper().fit(X, frame["Class"]).findings_
+    assert findings.selected == ("X1", "X2", "X3")
+    assert (len(findings.runs), findings.p_value, findings.coverage) == (30, None, {})
+    run = findings.runs[0]
+    assert run.fitness == pytest.approx(0.9 * run.search_score + 0.1 * (1 - len(run.weights) / 8))
+    assert any(link.in_tree for link in findings.co_selection)
+
+
+def test_the_package_loads_neither_orange_nor_qt():
+    code = "from orangecontrib.kiedra import *; import sys; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"Orange", "AnyQt", "PyQt5", "PyQt6"} & set(loaded)
