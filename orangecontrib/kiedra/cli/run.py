@@ -63,7 +63,7 @@ def _check_folder(folder: Path) -> None:
         tempfile.TemporaryFile(dir=folder).close()
     except OSError as error:
         raise ValueError(
-            f"Cannot save in {folder} ({error.strerror}); give --out a folder that you can write to."
+            f"Cannot save in {folder} ({error.strerror}); give --out a writable folder."
         ) from error
 
 

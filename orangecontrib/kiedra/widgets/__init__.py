@@ -1,5 +1,7 @@
 """The Kiedra category of the Orange canvas."""
 
+# Registers ARFF and PLINK with the File widget; a cached discovery imports no widget module.
+from orangecontrib.kiedra.bridge import formats  # noqa: F401
 from orangecontrib.kiedra.resources import ICONS
 
 NAME = "Kiedra"

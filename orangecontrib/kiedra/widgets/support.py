@@ -75,7 +75,7 @@ class Task:
         self._state.set_partial_result(partial)
 
 
-class TaskWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):
+class TaskWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ignore[call-arg]
     """A widget that works off the GUI thread.
 
     `run_task(function, *args)` calls ``function(*args, task)`` with a `Task`, and hands its
