@@ -28,7 +28,7 @@ from orangecontrib.kiedra.study.cost import WrapperProblem
 
 CONTINUOUS = (UMDAc, PBILc, TILDA)
 FIRST_SEED = 2000
-SLOPES = (2.0, 1.2, 0.6)
+SLOPES = (3.0, 1.3, 0.6)
 
 
 def contenders(pool: int, iterations: int = 80) -> dict[str, Optimizer]:
@@ -130,7 +130,7 @@ def study() -> None:
     print_table(["Optimizer", *tables], zip(NAMES, *columns, strict=True))
 
 
-def graded_table(seed: int, rows: int = 600, noise: int = 5) -> tuple[np.ndarray, np.ndarray]:
+def graded_table(seed: int, rows: int = 400, noise: int = 5) -> tuple[np.ndarray, np.ndarray]:
     """Normal features, the first of which move the log odds of the class by `SLOPES`."""
     rng = np.random.default_rng(seed)
     X = rng.standard_normal((rows, len(SLOPES) + noise))
@@ -143,7 +143,7 @@ def graded() -> None:
     for algorithm in (BMDA, *CONTINUOUS):
         relevances = []
         for seed in seeds(5):
-            fitted = Kiedra(algorithm(20, 20), runs=6, scoring="roc_auc", random_state=seed)
+            fitted = Kiedra(algorithm(20, 20), runs=10, random_state=seed)
             fitted.fit(*graded_table(seed))
             relevance = [feature.relevance for feature in fitted.findings_.features]
             relevances.append([*relevance[: len(SLOPES)], max(relevance[len(SLOPES) :])])
