@@ -45,6 +45,10 @@ def shoot(names: list[str], window: Any) -> None:
 
     workflow = window.current_document().scheme()
     widgets = {node.title: workflow.widget_for_node(node) for node in workflow.nodes}
+    toolbox = window.widgets_tool_box
+    for index in range(toolbox.count()):
+        toolbox.tabAction(index).setChecked(toolbox.tabAction(index).text() == "Kiedra")
+    window.dock_help_action.setChecked(False)
     for name in names:
         widget = window if name == "canvas" else widgets[name]
         widget.show()

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
-from Orange.classification import Learner, Model
+from Orange.base import Learner
+from Orange.classification import Model
 from Orange.data import Domain, Table, Variable
 
 from orangecontrib.kiedra.bridge.selection import run_study
@@ -72,7 +73,7 @@ class WeightedSVMLearner(Learner):
 
     def on_panel(self, findings: Findings) -> WeightedSVMLearner:
         """This learner on a study's panel, with the study's choices where it has none itself."""
-        chosen = {
+        chosen: dict[str, Any] = {
             key: findings.model.get(key)
             for key in ("C", "sharpness")
             if getattr(self.svm, key) is None and findings.model.get("kernel") == self.svm.kernel

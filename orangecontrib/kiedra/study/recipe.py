@@ -42,6 +42,6 @@ class Recipe:
         chosen = ("keep", "runs", "random_state", "n_jobs")
         study = Kiedra.paper(**{key: settings[key] for key in chosen if settings[key] is not None})
         if self.optimizer is not None:
-            published, kind = study.optimizer, type(self.optimizer)
+            published, kind = study.get_params()["optimizer"], type(self.optimizer)
             study.optimizer = kind(pool=published.pool, iterations=published.iterations)
         return study

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from AnyQt.QtCore import Qt
+from AnyQt.QtGui import QPalette
 from AnyQt.QtWidgets import (
     QCheckBox,
     QComboBox,
@@ -66,6 +68,10 @@ class Form:
         spin.valueChanged.connect(store)
         if automatic:
             check = QCheckBox(automatic[0], objectName=setting, checked=current is None)
+            # A greyed number would read as the automatic choice.
+            palette = QPalette()
+            palette.setColor(QPalette.Disabled, QPalette.Text, Qt.transparent)
+            spin.setPalette(palette)
             spin.setDisabled(current is None)
             check.toggled.connect(spin.setDisabled)
             check.toggled.connect(lambda on: self._set(setting, None) if on else store())

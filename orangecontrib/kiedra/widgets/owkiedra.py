@@ -11,7 +11,7 @@ from Orange.preprocess import Preprocess
 from Orange.preprocess.score import Scorer
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
-from Orange.widgets.widget import AttributeList, Input, Msg, Output
+from Orange.widgets.widget import AttributeList, Input, Msg, Output, OWWidget
 
 from orangecontrib.kiedra.bridge.learners import KiedraLearner
 from orangecontrib.kiedra.bridge.selection import RelevanceScorer, SelectPanel, run_study
@@ -75,11 +75,11 @@ class OWKiedra(TaskWidget):
             "connect a Wrapper Cost Function to the optimizer."
         )
 
-    class Warning(TaskWidget.Warning):
+    class Warning(OWWidget.Warning):
         stopped = Msg("Stopped before any run had finished; press Run again to start over.")
         data_unused = Msg("Data is not used: the optimizer's cost function brings its own.")
 
-    class Information(TaskWidget.Information):
+    class Information(OWWidget.Information):
         paper = Msg("The Paper preset replaces the settings of the widgets before this one.")
         saved = Msg("Saved to {}.")
 

@@ -3,7 +3,7 @@
 from Orange.base import Learner, Model
 from Orange.data import Table
 from Orange.widgets.settings import Setting
-from Orange.widgets.widget import Input, Msg, Output
+from Orange.widgets.widget import Input, Msg, Output, OWWidget
 
 from orangecontrib.kiedra.bridge.learners import WeightedSVMLearner
 from orangecontrib.kiedra.bridge.signals import StudyResult
@@ -31,7 +31,7 @@ class OWWeightedSVM(TaskWidget):
         learner = Output("Learner", Learner, dynamic=False)
         model = Output("Model", Model, dynamic=False)
 
-    class Information(TaskWidget.Information):
+    class Information(OWWidget.Information):
         majority = Msg("The study found nothing, so the model predicts the majority class.")
 
     settings_version = 1

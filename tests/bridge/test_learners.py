@@ -1,0 +1,103 @@
+import pickle
+
+import numpy as np
+import pytest
+from Orange import classification, modelling
+from Orange.data import DiscreteVariable, Domain, Table
+from Orange.evaluation import CA, CrossValidation
+from Orange.regression import LinearRegressionLearner
+from sklearn.base import clone
+from sklearn.model_selection import cross_val_score
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.svm import NuSVC
+
+from orangecontrib.kiedra import SVM
+from orangecontrib.kiedra.bridge import selection
+from orangecontrib.kiedra.bridge.classifiers import to_classifier
+from orangecontrib.kiedra.bridge.learners import KiedraLearner, WeightedSVMLearner
+from orangecontrib.kiedra.bridge.selection import SelectPanel, run_study
+from orangecontrib.kiedra.study.recipe import Recipe
+from tests.planted import TRUTH, noise_table, planted_table
+
+QUICK = Recipe(runs=3)
+
+
+def test_the_stock_svm_becomes_ours_without_its_iteration_limit():
+    stock = modelling.SVMLearner(C=3, kernel="poly", degree=2, gamma=0.5, coef0=1, max_iter=100)
+    assert to_classifier(stock) == SVM("poly", 3, 0.5, None, 2, 1, class_weight=None)
+    nu = to_classifier(modelling.NuSVMLearner(nu=0.3, max_iter=100, probability=True))
+    assert nu.get_params() == NuSVC(nu=0.3, gamma="auto").get_params()
+    assert to_classifier(WeightedSVMLearner(SVM(C=2))) == SVM(C=2)
+
+
+def test_an_orange_learner_scores_as_its_scikit_learn_twin():
+    iris = Table("iris")
+    X, y = iris.X * [1, 0.1, 0.5, 0.01], np.array(iris.domain.class_var.values)[iris.Y.astype(int)]
+    ours = pickle.loads(pickle.dumps(clone(to_classifier(modelling.KNNLearner(n_neighbors=3)))))
+    for metric in ("accuracy", "roc_auc_ovr"):
+        expected = cross_val_score(KNeighborsClassifier(3), X, y, scoring=metric)
+        assert cross_val_score(ours, X, y, scoring=metric) == pytest.approx(expected)
+
+
+def test_a_learner_does_not_normalise_the_weights_away():
+    iris, learner = Table("iris"), classification.SGDClassificationLearner()
+    steps = list(learner.preprocessors)
+    fitted = to_classifier(learner).fit(iris.X, iris.Y)
+    seen = fitted.model_.data_to_model_domain(Table.from_numpy(fitted.domain_, iris.X, iris.Y))
+    assert seen.X.std(axis=0) == pytest.approx(iris.X.std(axis=0))
+    assert list(learner.preprocessors) == steps
+
+
+def test_a_regressor_is_refused():
+    with pytest.raises(ValueError, match="connect a classifier"):
+        to_classifier(LinearRegressionLearner())
+
+
+def test_a_study_runs_on_naive_bayes():
+    recipe = Recipe(learner=to_classifier(classification.NaiveBayesLearner()), runs=2)
+    assert "dose" in run_study(recipe, planted_table()).findings_.selected
+
+
+def test_a_model_applies_to_a_cohort_with_other_orders():
+    model = pickle.loads(pickle.dumps(KiedraLearner(QUICK)(planted_table())))
+    cohort = planted_table(seed=1)
+    labels, chances = model(cohort, model.ValueProbs)
+    assert (labels == cohort.Y).mean() > 0.9
+    assert (chances.argmax(axis=1) == labels).all()
+
+    site = DiscreteVariable(TRUTH[1], cohort.domain[TRUTH[1]].values[::-1])
+    target = DiscreteVariable("class", cohort.domain.class_var.values[::-1])
+    columns = np.c_[2 - cohort.get_column(TRUTH[1]), cohort.get_column("dose")]
+    other = Table.from_numpy(Domain([site, cohort.domain["dose"]], target), columns, 1 - cohort.Y)
+    assert model(other).tolist() == (1 - labels).tolist()
+    assert model(other, model.Probs) == pytest.approx(chances[:, ::-1])
+    with pytest.raises(ValueError, match="needs the column dose"):
+        model(other.transform(Domain([site], target)))
+
+
+@pytest.mark.parametrize("as_preprocessor", [False, True])
+def test_the_selection_is_made_anew_in_each_fold(monkeypatch, as_preprocessor):
+    seen, read = [], selection.study_inputs
+    monkeypatch.setattr(selection, "study_inputs", lambda t: seen.append(len(t)) or read(t))
+    if as_preprocessor:
+        arguments = [classification.LogisticRegressionLearner()], SelectPanel(QUICK)
+    else:
+        arguments = ([KiedraLearner(QUICK)],)
+    results = CrossValidation(k=2)(planted_table(), *arguments, suppresses_exceptions=False)
+    assert seen == [80, 80]
+    assert CA(results)[0] > 0.75
+
+
+def test_nothing_found_gives_the_majority_class():
+    data = noise_table()
+    majority = data.domain.class_var.values.index("well")
+    assert set(KiedraLearner(QUICK)(data)(data)) == {majority}
+    model = classification.LogisticRegressionLearner()(SelectPanel(QUICK)(data))
+    assert set(model(data)) == {majority}
+
+
+def test_the_weighted_svm_is_as_good_as_the_stock_one():
+    learners = [WeightedSVMLearner(SVM()), classification.SVMLearner()]
+    results = CrossValidation(k=3)(Table("heart_disease"), learners, suppresses_exceptions=False)
+    ours, stock = CA(results)
+    assert ours > stock - 0.03

@@ -1,0 +1,123 @@
+import json
+import signal
+import socket
+import sys
+
+import pytest
+
+from orangecontrib.kiedra import Kiedra, search
+from orangecontrib.kiedra.cli import main, run
+from orangecontrib.kiedra.cli.options import OPTIMIZERS, parser
+from orangecontrib.kiedra.resources import DOC
+from tests.planted import TRUTH, planted_frame, python
+
+
+@pytest.fixture
+def file(tmp_path):
+    planted_frame().to_csv(tmp_path / "study.csv", index=False)
+    return str(tmp_path / "study.csv")
+
+
+def loaded_by(*arguments):
+    done = python("-X", "importtime", "-m", "orangecontrib.kiedra.cli", *arguments)
+    assert done.returncode == 0, done.stderr[-2000:]
+    return {line.rpartition("|")[2].strip().partition(".")[0] for line in done.stderr.splitlines()}
+
+
+def test_help_loads_nothing_heavy():
+    assert not loaded_by("run", "--help") & {"numpy", "numba", "pandas", "Orange"}
+
+
+def test_a_run_with_files_loads_neither_orange_nor_qt(file, tmp_path):
+    loaded = loaded_by("run", file, "--runs", 2, "--out", tmp_path / "new" / "out")
+    assert "numba" in loaded
+    assert not loaded & {"Orange", "AnyQt", "PyQt5", "PyQt6"}
+    assert (tmp_path / "new" / "out" / "report.html").exists()
+
+
+def test_every_option_and_optimizer_is_offered_and_documented():
+    kinds = [kind for kind in vars(search).values() if isinstance(kind, type)]
+    names = {kind.__name__ for kind in kinds if issubclass(kind, search.Optimizer)}
+    assert set(OPTIMIZERS) == names - {"Optimizer"}
+    manual = (DOC / "command-line.md").read_text()
+    for option in vars(parser().parse_args(["run", "file"])).keys() - {"command", "file"}:
+        assert f"`--{option.replace('_', '-')}" in manual
+
+
+def test_options_reach_the_study_and_json_stands_alone(file, capsys):
+    options = "--optimizer umda --runs 3 --max-order 2 --effort 2 --seed 5 --keep n1 --ignore n2"
+    assert main(["run", file, "--json", "--jobs", "1", *options.split()]) == 0
+    frame = planted_frame().drop(columns="n2")
+    study = Kiedra(search.UMDA(), runs=3, max_order=2, effort=2, random_state=5, keep=["n1"])
+    expected = study.fit(frame.drop(columns="class"), frame["class"]).findings_.to_dict()
+    printed = capsys.readouterr()
+    assert json.loads(printed.out) | {"notes": []} == expected | {"notes": []}
+    assert "The target is class" in printed.err
+
+
+def test_names_cannot_command_the_terminal(tmp_path, capsys):
+    frame = planted_frame().rename(columns={"dose": "do\x1b[2Jse", "class": "cl\x9bass"})
+    frame.to_csv(tmp_path / "study.csv", index=False)
+    assert main(["run", str(tmp_path / "study.csv"), "--runs", "3"]) == 0
+    printed = "".join(capsys.readouterr())
+    assert TRUTH[1] in printed
+    assert printed.replace("\n", "").isprintable()
+
+
+def test_ctrl_c_keeps_the_finished_runs(file, tmp_path, capsys, monkeypatch):
+    fit, sent = Kiedra.fit, []
+
+    def interrupted_fit(self, *data, watch, stop):
+        def interrupt(progress):
+            if progress.run == 5 and not sent:
+                sent.append(True)
+                signal.raise_signal(signal.SIGINT)
+
+        return fit(self, *data, watch=interrupt, stop=stop)
+
+    monkeypatch.setattr(Kiedra, "fit", interrupted_fit)
+    options = ["--runs", "500", "--jobs", "1", "--json", "--out", str(tmp_path)]
+    assert main(["run", file, *options]) == 130
+    findings = json.loads(capsys.readouterr().out)
+    assert 5 <= len(findings["runs"]) < 500
+    assert json.loads((tmp_path / "findings.json").read_text()) == findings
+
+
+def test_a_terminal_gets_a_progress_bar(file, capsys, monkeypatch):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    assert main(["run", file, "--runs", "2"]) == 0
+    assert "% |" in capsys.readouterr().err
+
+
+def refusal(capsys, *arguments):
+    assert main(list(arguments)) == 1
+    printed = capsys.readouterr()
+    assert not printed.out
+    return printed.err.splitlines()[-1]
+
+
+def test_bad_input_gets_one_sentence(file, capsys):
+    assert "missing.csv" in refusal(capsys, "run", "missing.csv")
+    assert "outcome" in refusal(capsys, "run", file, "--target", "outcome")
+    assert "dose" in refusal(capsys, "run", file, "--target", "dose")
+    assert "height" in refusal(capsys, "run", file, "--keep", "height")
+
+
+def test_a_bad_folder_is_refused_before_the_study(file, capsys, monkeypatch):
+    monkeypatch.delattr(Kiedra, "fit")
+    assert "give --out a writable folder" in refusal(capsys, "run", file, "--out", file)
+
+
+def test_a_missing_extra_is_named(file, capsys, monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    assert "orange3-kiedra[dask]" in refusal(capsys, "run", file, "--scheduler", "unused")
+
+
+def test_an_unreachable_scheduler_is_named(file, capsys, monkeypatch):
+    pytest.importorskip("distributed")
+    monkeypatch.setattr(run, "CONNECT_SECONDS", 1)
+    with socket.socket() as reserved:  # ours, and not listening
+        reserved.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{reserved.getsockname()[1]}"
+        message = refusal(capsys, "run", file, "--scheduler", address)
+    assert f"No Dask scheduler answers at {address}" in message

@@ -1,0 +1,43 @@
+"""Small tables with a known answer, and a command runner."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from orangecontrib.kiedra.bridge.tables import to_table
+
+TRUTH = ("dose", "<b>site</b>")
+CHECKOUT = Path(__file__).parents[1]
+
+
+def planted_frame(seed=0, rows=160):
+    rng = np.random.default_rng(seed)
+    dose, site = rng.normal(size=rows).round(3), rng.choice(["arm", "hip", "leg"], rows)
+    frame = pd.DataFrame(rng.normal(size=(rows, 3)).round(3), columns=["n1", "n2", "n3"])
+    frame[TRUTH[0]], frame[TRUTH[1]] = dose, site
+    frame["class"] = np.where(dose + 2 * (site == "hip") > 0.6, "ill", "well")
+    return frame
+
+
+def planted_table(seed=0, rows=160):
+    return to_table(planted_frame(seed, rows), "class")
+
+
+def noise_table():
+    frame = planted_frame(rows=90)
+    frame["class"] = np.random.default_rng(1).permutation(["ill"] * 30 + ["well"] * 60)
+    return to_table(frame, "class")
+
+
+def python(*arguments, before=(), **options):
+    command = [*before, sys.executable, *map(str, arguments)]
+    return subprocess.run(
+        command, capture_output=True, text=True, cwd=CHECKOUT, timeout=900, **options
+    )
+
+
+def kiedra(*arguments):
+    return python("-m", "orangecontrib.kiedra.cli", *arguments)
