@@ -48,7 +48,7 @@ def shoot(names: list[str], window: Any) -> None:
     toolbox = window.widgets_tool_box
     for index in range(toolbox.count()):
         toolbox.tabAction(index).setChecked(toolbox.tabAction(index).text() == "Kiedra")
-    window.dock_help_action.setChecked(False)
+    window.dock_help_action.trigger()  # hides the help pane, which would cover half the category
     for name in names:
         widget = window if name == "canvas" else widgets[name]
         widget.show()
