@@ -42,7 +42,7 @@ def drive(workflow: Path, action: Callable[[Any], None]) -> int:
                 self.watch.start()
 
             def open_files(self, paths: list[str]) -> None:
-                self.window.setGeometry(0, 0, 1240, 620)
+                self.window.setGeometry(0, 0, 1240, 690)
                 super().open_files(paths)
                 QTimer.singleShot(0, self.act)
 
