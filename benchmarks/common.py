@@ -19,7 +19,7 @@ from orangecontrib.kiedra.data.roles import split_roles
 from orangecontrib.kiedra.data.simulation import add_noise
 
 RESULTS = Path(__file__).parent / "results"
-PROBLEMS = ("threeway", "fourway", "fourwayNoLow", "fiveway", "fivewayNoLow")
+PROBLEMS = {"threeway": 3, "fourway": 4, "fourwayNoLow": 4, "fiveway": 5, "fivewayNoLow": 5}
 UCI = (
     *("anneal", "anneal.orig", "colic", "colic.orig", "heart.statlog"),
     *("hepatitis", "ionosphere", "segment", "sonar", "soybean"),

@@ -21,21 +21,22 @@ MADELON += (472, 475, 493)
 
 
 @remembered
-def is_exact(problem: str, number: int, noise: int, kind: str) -> bool:
-    """Whether the defaults select the true SNPs of one file, and no others."""
+def true_and_false(problem: str, number: int, noise: int, kind: str) -> tuple[int, int]:
+    """How many true SNPs and how many noise features the defaults select in one file."""
     X, y, truth = epistasis(problem, number, noise, kind)
-    return set(Kiedra(random_state=number).fit(X, y).findings_.selected) == truth
+    selected = set(Kiedra(random_state=number).fit(X, y).findings_.selected)
+    return len(selected & truth), len(selected - truth)
 
 
 def _hits(problem: str, files: int, noise: int, kind: str = "genotype") -> str:
-    return f"{sum(is_exact(problem, number, noise, kind) for number in range(files))} of {files}"
+    found = [true_and_false(problem, number, noise, kind) for number in range(files)]
+    return f"{found.count((PROBLEMS[problem], 0))} of {files}"
 
 
 def testbed() -> None:
     """The paper's five problems"""
     header("Problem", "10 uniform noise features", "10 noise SNPs", "Among 100 SNPs")
-    for problem in PROBLEMS:
-        order = 3 + ("four" in problem) + 2 * ("five" in problem)
+    for problem, order in PROBLEMS.items():
         settings = ((10, "uniform"), (10, "genotype"), (100 - order, "genotype"))
         row(problem, *(_hits(problem, 20, *setting) for setting in settings))
 

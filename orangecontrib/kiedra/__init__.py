@@ -17,6 +17,7 @@ _HOMES = {
     "TILDA": "search",
     "SVM": "wrapper.settings",
     "Findings": "study.findings",
+    "PaperProtocol": "study.protocol",
     "Kiedra": "study.estimator",
     "WrapperCost": "study.cost",
     "scan": "study.screening",

@@ -5,18 +5,50 @@ from contextlib import contextmanager
 from typing import Any
 
 import numba
+import numpy as np
 from numba.core import event
+from numpy.typing import NDArray
 
 # Reordering sums lets loops vectorise; NaN and infinity keep their meaning.
-_OPTIONS = {"nogil": True, "fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy"}
+_OPTIONS = {
+    "nogil": True,
+    "no_cfunc_wrapper": True,
+    "fastmath": {"reassoc", "contract", "nsz"},
+    "error_model": "numpy",
+}
+
+
+def _compile(function: Callable[..., Any], **options: Any) -> Any:
+    try:
+        return numba.njit(cache=True, **_OPTIONS, **options)(function)
+    except RuntimeError:  # no folder for the cache is writable
+        return numba.njit(**_OPTIONS, **options)(function)
 
 
 def compiled(function: Callable[..., Any]) -> Any:
     """Compile a serial kernel that frees the GIL, so that threads can share the cores."""
-    try:
-        return numba.njit(cache=True, **_OPTIONS)(function)
-    except RuntimeError:  # no folder for the cache is writable
-        return numba.njit(**_OPTIONS)(function)
+    return _compile(function, _nrt=True)
+
+
+def inner(function: Callable[..., Any]) -> Any:
+    """Compile a kernel that only other kernels call, and that makes no array.
+
+    It counts no references, which would cost more than a short loop does.
+    """
+    return _compile(function, _nrt=False, no_cpython_wrapper=True)
+
+
+@compiled
+def aligned(memory: NDArray[Any]) -> NDArray[Any]:
+    """`memory` from its first cache line on; loads that straddle two lines cost double."""
+    return memory[-np.intp(memory.ctypes.data) % 64 // memory.itemsize :]
+
+
+@compiled
+def aligned_zeros(rows: int, columns: int) -> NDArray[np.float32]:
+    """A table of zeros that starts on a cache line."""
+    memory = aligned(np.zeros(rows * columns + 16, np.float32))
+    return memory[: rows * columns].reshape((rows, columns))
 
 
 class _Listener(event.Listener):

@@ -4,6 +4,7 @@ import pytest
 from scipy.special import expit
 
 from orangecontrib.kiedra import Kiedra
+from orangecontrib.kiedra.data.simulation import Effect, simulate
 from orangecontrib.kiedra.study import bench, runs
 
 
@@ -123,3 +124,10 @@ def test_tall_tables_are_sampled_for_learning_and_scored_whole():
     findings = Kiedra(runs=5).fit(X, X["x1"] + 0.2 * rng.normal(size=len(X)) > 0).findings_
     assert (findings.selected, findings.held_out.rows) == (("x1",), len(X))
     assert any("sample" in note for note in findings.notes)
+
+
+def test_separate_effects_all_reach_the_panel():
+    study = simulate([Effect(1, 0.4), Effect(2, 0.7), Effect(3, 0.7)], 3000, 20)
+    findings = Kiedra(runs=5).fit(study.frame.drop(columns="class"), study.frame["class"]).findings_
+    assert set(findings.selected) == {name for effect in study.truth for name in effect}
+    assert {each.features for each in findings.interactions} == set(study.truth[1:])

@@ -4,13 +4,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.datasets import make_classification
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
+from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.svm import SVC
 
 from orangecontrib.kiedra.wrapper import machine
 from orangecontrib.kiedra.wrapper.fitness import Fitness
 from orangecontrib.kiedra.wrapper.learners import CrossValidation, Sample, as_learner, train
-from orangecontrib.kiedra.wrapper.settings import METRICS
+from orangecontrib.kiedra.wrapper.settings import METRICS, SVM
 
 
 def table(classes=2, rows=300, features=8, seed=0):
@@ -21,7 +22,8 @@ def table(classes=2, rows=300, features=8, seed=0):
 
 
 def sample_of(X, y):
-    return Sample.encode(X.astype(np.float32), np.zeros(X.shape[1], int), y, y.max() + 1, None)
+    levels, names = np.zeros(X.shape[1], int), [str(k) for k in range(X.shape[1])]
+    return Sample.encode(X.astype(np.float32), levels, y, y.max() + 1, None, names)
 
 
 def fitness_of(X, y, learner, scoring="accuracy", **options):
@@ -123,3 +125,16 @@ def test_no_feature_scores_the_majority_share():
 def test_bad_weights_are_refused(weights):
     with pytest.raises(ValueError, match="weights"):
         fitness_of(*table(), SVC())(weights)
+
+
+def test_a_kernel_with_parts_is_the_sum_of_their_kernels():
+    X, y = table(3)
+    svm = SVM(C=2, sharpness=3, parts=(("0", "5"), ("1", "2", "7")), class_weight=None)
+    gram = rbf_kernel(X[:, [0, 5]], gamma=3 / 2) + rbf_kernel(X[:, [1, 2, 7]], gamma=3 / 3)
+    gram += rbf_kernel(X[:, [3, 4]], gamma=1 / 2)
+    weights, oracle = np.array([1.0, 1, 1, 1, 1, 1, 0, 1]), SVC(C=2, kernel="precomputed")
+    expected = cross_val_score(oracle, gram, y).mean()
+    assert fitness_of(X, y, svm)(weights)[0] == pytest.approx(expected, abs=0.005)
+    sample = sample_of(X, y)
+    predicted = train(svm, sample, weights).predict(sample.columns).labels
+    assert (predicted != oracle.fit(gram, y).predict(gram)).sum() <= 1

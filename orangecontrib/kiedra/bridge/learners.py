@@ -78,6 +78,8 @@ class WeightedSVMLearner(Learner):
             for key in ("C", "sharpness")
             if getattr(self.svm, key) is None and findings.model.get("kernel") == self.svm.kernel
         }
+        if self.svm.kernel == "rbf" and self.svm.gamma is None:
+            chosen["parts"] = tuple(map(tuple, findings.model.get("parts", ())))
         panel = set(findings.selected)
         weights = {f.name: f.relevance for f in findings.features if f.name in panel}
         return WeightedSVMLearner(replace(self.svm, **chosen), weights)

@@ -8,7 +8,7 @@ from numba.extending import intrinsic
 from numpy import float32, int32, uint32
 from numpy.typing import NDArray
 
-from orangecontrib.kiedra.compiling import compiled
+from orangecontrib.kiedra.compiling import compiled, inner
 
 Words = NDArray[np.uint32]
 Floats = NDArray[np.float32]
@@ -26,7 +26,7 @@ def _popcount(_: Any, word: Any) -> Any:
     return types.int32(types.uint32), generate
 
 
-@compiled
+@inner
 def _shared(a: int, b: int, c: int, d: int) -> float32:
     total = _popcount(uint32(a)) + _popcount(uint32(b)) + _popcount(uint32(c))
     return float32(int32(total + _popcount(uint32(d))))
@@ -58,7 +58,7 @@ def overlaps(bits: Words, two: Words, weights: Floats, start: int, stop: int, ou
             out[1, at] += weight * _shared(b0 & c0, b1 & c1, b2 & c2, b3 & c3)
 
 
-@compiled
+@inner
 def any_above(scores: Floats, start: int, stop: int, floor: float) -> bool:
     """Whether ``scores[start:stop]`` passes `floor` anywhere; quicker than looking for where."""
     above, first, limit = int32(0), np.uintp(start), float32(floor)
@@ -80,7 +80,7 @@ def no_best(size: int, floor: float) -> Best:
     return Best(np.full(size, float32(floor)), np.full((size, HIGHEST_ORDER), -1))
 
 
-@compiled
+@inner
 def offer(best: Best, score: float, members: NDArray[np.intp], size: int) -> None:
     """Put the first `size` of `members` on the list, if `score` earns a place."""
     if score > best.scores[0]:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy import float32, uint32
 from numpy.typing import NDArray
 
-from orangecontrib.kiedra.compiling import compiled
+from orangecontrib.kiedra.compiling import aligned_zeros, compiled, inner
 from orangecontrib.kiedra.screen.binning import Codes, Indices
 from orangecontrib.kiedra.screen.bits import (
     BLOCK,
@@ -58,7 +58,7 @@ def row_bits(ternary: Codes, residuals: NDArray[np.float64]) -> RowBits:
 
     features, step = len(ternary), _BLOCK_VALUES // len(places) + 1
     width = features + -features % _STEP
-    bits = np.zeros((len(places) // 32, width, 2), uint32)
+    bits = aligned_zeros(len(places) // 32, 2 * width).view(uint32).reshape(-1, width, 2)
     for start in range(0, features, step):
         codes = ternary[start : start + step].take(places, axis=1) * used
         for code in (1, 2):
@@ -74,7 +74,7 @@ def row_bits(ternary: Codes, residuals: NDArray[np.float64]) -> RowBits:
     )
 
 
-@compiled
+@inner
 def _next_base(base: Indices, size: int, limit: int) -> bool:
     """Step to the next combination of `size` numbers below `limit`; False after the last."""
     for place in range(size - 1, -1, -1):
@@ -86,7 +86,7 @@ def _next_base(base: Indices, size: int, limit: int) -> bool:
     return False
 
 
-@compiled
+@inner
 def _split(table: RowBits, base: Indices, size: int, masks: Words, totals: Floats) -> int:
     """Fill `masks` with the base's occupied cells, and `totals` with their sums and variances."""
     cells = 0
@@ -109,7 +109,7 @@ def _split(table: RowBits, base: Indices, size: int, masks: Words, totals: Float
     return cells
 
 
-@compiled
+@inner
 def _add_cell(
     contrasts: Floats,
     j: int,
@@ -144,8 +144,8 @@ def count(table: RowBits, order: int, shard: int, shards: int, keep: int) -> Bes
     bits, weights, contrasts, size = table.bits, table.weights, table.contrasts, order - 2
     words, width = len(bits), contrasts.shape[1]
     masks, totals = np.empty((3**size, words), uint32), np.empty((3**size, 2), float32)
-    sums, products = np.empty((3**size + 1, 2 * width), float32), np.empty((2, 2 * width), float32)
-    two, scores = np.empty((2, words), uint32), np.empty(width, float32)
+    sums, products = aligned_zeros(3**size + 1, 2 * width), aligned_zeros(2, 2 * width)
+    two, scores = np.empty((2, words), uint32), aligned_zeros(1, width)[0]
     few_rows = float32(0)
     for weight in weights:
         few_rows = max(few_rows, float32(4) * weight * weight)

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from orangecontrib.kiedra.compiling import compiled
+from orangecontrib.kiedra.compiling import compiled, inner
 from orangecontrib.kiedra.screen.binning import MISSING, Bins, Codes, Indices
 from orangecontrib.kiedra.screen.likelihood import Numbers, log_tail
 
@@ -32,7 +32,7 @@ def main_effects(
     return np.where(bins.ordered[features], np.where(levels > 2, either, by_trend), by_shape)
 
 
-@compiled
+@inner
 def _trend(observed: Numbers, expected: Numbers, top: int) -> float:
     """Twice the log-likelihood that one class gains from tilting its bins up or down."""
     count, total, mass, mean, square = 0.0, 0.0, 1e-300, 0.0, 0.0

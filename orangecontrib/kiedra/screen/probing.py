@@ -12,7 +12,7 @@ import numpy as np
 from numpy import float32, int32, uint32
 from numpy.typing import NDArray
 
-from orangecontrib.kiedra.compiling import compiled
+from orangecontrib.kiedra.compiling import aligned_zeros, compiled, inner
 from orangecontrib.kiedra.screen.binning import Codes, Indices
 from orangecontrib.kiedra.screen.bits import (
     BLOCK,
@@ -89,7 +89,7 @@ def probe(
     return _probe(table, *draw_rows(residuals, rng), picks, probes, max_order, keep)
 
 
-@compiled
+@inner
 def _add_feature(cells: Ints, codes: Codes, rows: Indices, factor: int) -> None:
     for k in range(rows.size):
         cells[k] = int32(cells[k] + factor * codes[np.uintp(rows[k])]) & int32(_CELLS - 1)
@@ -132,7 +132,7 @@ def _pair_up(cells: Ints, rows: Indices, positive: Ints, pairs: Ints, tally: Int
     return min(same, opposite, room) // BLOCK * BLOCK
 
 
-@compiled
+@inner
 def _agreements(planes: Words, pairs: Ints, half: int, square: Words, bits: Words) -> None:
     """Set a bit in `bits` (words, features) for each pair that agrees on a feature."""
     width, words = planes.shape[2], 2 * half // 32
@@ -166,7 +166,7 @@ def _agreements(planes: Words, pairs: Ints, half: int, square: Words, bits: Word
 def _best_additions(bits: Words, features: int, half: int, floor: float) -> Best:
     """The pairs of features whose centred agreements, multiplied, go most with the sign."""
     blocks, width = 2 * half // BLOCK, bits.shape[1]
-    two, out = np.full((2, 4 * blocks), ~uint32(0)), np.empty((2, width), float32)
+    two, out = np.full((2, 4 * blocks), ~uint32(0)), aligned_zeros(2, width)
     two[0, 2 * blocks :] = 0
     two[1, : 2 * blocks] = 0
     signs = np.ones(blocks, float32)
@@ -204,7 +204,7 @@ def _best_additions(bits: Words, features: int, half: int, floor: float) -> Best
     return best
 
 
-@compiled
+@inner
 def _purity(cells: Ints, positive: Ints, tally: Ints) -> float:
     """Pearson's statistic of the signs over the cells, as a z-score. Leaves `tally` at zero."""
     for k in range(cells.size):
@@ -229,19 +229,22 @@ def _shrink(
     Moves the rest to the front of `members`, and returns their score and number.
     """
     cells, size = np.zeros(rows.size, int32), members.size
-    factors = np.empty(size, np.intp)
+    shares, fewer = np.zeros((size, rows.size), int32), np.empty(rows.size, int32)
     for place in range(size):
-        factors[place] = 3**place % _CELLS
-        _add_feature(cells, ternary[members[place]], rows, factors[place])
+        _add_feature(shares[place], ternary[members[place]], rows, 3**place % _CELLS)
+        for k in range(rows.size):
+            cells[k] = int32(cells[k] + shares[place, k]) & int32(_CELLS - 1)
+    lines = np.arange(size)
     score, place, refused = _purity(cells, positive, tally), 2, 0
     while refused < size - 2 and size > 3:
-        _add_feature(cells, ternary[members[place]], rows, _CELLS - factors[place])
-        smaller = _purity(cells, positive, tally)
+        share = shares[lines[place]]
+        for k in range(rows.size):
+            fewer[k] = int32(cells[k] - share[k]) & int32(_CELLS - 1)
+        smaller = _purity(fewer, positive, tally)
         if smaller > score:
-            score, size, refused = smaller, size - 1, 0
-            members[place], factors[place] = members[size], factors[size]
+            score, size, refused, cells, fewer = smaller, size - 1, 0, fewer, cells
+            members[place], lines[place] = members[size], lines[size]
         else:
-            _add_feature(cells, ternary[members[place]], rows, factors[place])
             place, refused = place + 1, refused + 1
         place = place if place < size else 2
     return score, size
@@ -261,7 +264,10 @@ def _probe(
     features, width, words = len(ternary), planes.shape[2], probes.pairs // 32
     pairs, tally = np.empty((2, probes.pairs // 2 + 1, 2), int32), np.zeros(_CELLS, int32)
     # The odd length keeps the square's lines from competing for one set of the cache.
-    square, bits = np.empty((32, words * width + 16), uint32), np.empty((words, 32 * width), uint32)
+    square, bits = (
+        np.empty((32, words * width + 16), uint32),
+        aligned_zeros(words, 32 * width).view(uint32),
+    )
     deck, members = np.arange(features), np.empty(probes.base + 2, np.intp)
     best, cells = no_best(keep, 0.0), np.empty(rows.size, int32)
     for pick in picks:

@@ -7,7 +7,8 @@ from time import perf_counter, thread_time
 
 import numpy as np
 from joblib import cpu_count
-from threadpoolctl import threadpool_limits
+
+from orangecontrib.kiedra.blas import one_blas_thread
 
 from .checks import Floats, check_count
 from .optimizer import Optimizer, Snapshot, evolve
@@ -161,7 +162,7 @@ def repeat(
         problem.trial(seed)(np.eye(1, len(problem.variables)))
 
     workers = cpu_count() if n_jobs == -1 else n_jobs
-    with threadpool_limits(1, "blas"), ThreadPoolExecutor(workers) as executor:
+    with one_blas_thread, ThreadPoolExecutor(workers) as executor:
         try:
             results = executor.map(run, range(len(jobs)))
             for _ in range(repetitions):

@@ -108,6 +108,5 @@ class Bench:
         data = self.data
         used = np.array([*features, *data.kept], np.intp)
         values, labels = take(data.values, rows, used), data.labels[rows]
-        return used, Sample.encode(
-            values, data.levels[used], labels, len(data.classes), self.scaling
-        )
+        levels, names = data.levels[used], [data.names[feature] for feature in used]
+        return used, Sample.encode(values, levels, labels, len(data.classes), self.scaling, names)

@@ -58,7 +58,7 @@ class Study:
         relevance, stability = relevance_and_stability(counted, len(data.names))
 
         workers.monitor.begin("Choosing the panel")
-        study_p = scan and self._study_p(scan, outcomes)
+        study_p = self._study_p(scan, outcomes) if scan else None
         panel = self._panel(scan, study_p, relevance, stability, rng, workers)
         bench = self.bench.with_learner(panel.learner)
         model = PanelModel.train(bench, panel.features, np.ones(len(panel.features)), rng)
@@ -211,7 +211,7 @@ def _features(
 ) -> tuple[Feature, ...]:
     features = []
     for at, name in enumerate(data.names):
-        p = scan and panel.earned.get(at, float(scan.p_values[data.twins.get(at, at)]))
+        p = panel.earned.get(at, float(scan.p_values[data.twins.get(at, at)])) if scan else None
         if at in data.kept:
             features.append(Feature(name, 1.0, None, 1.0, "kept"))
         else:

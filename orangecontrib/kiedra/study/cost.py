@@ -66,7 +66,9 @@ class WrapperCost(Fitness):
                 check_cv(cv, data.labels, classifier=True).split(data.values, data.labels, units)
             )
         learner = learner_for(data, learner)
-        sample = Sample.encode(data.values, data.levels, data.labels, len(data.classes), scaling)
+        sample = Sample.encode(
+            data.values, data.levels, data.labels, len(data.classes), scaling, data.names
+        )
         validation = CrossValidation(learner, sample, folds)
         super().__init__(validation, learner, scoring, size_penalty, n_jobs=n_jobs)
 

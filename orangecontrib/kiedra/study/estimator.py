@@ -18,6 +18,8 @@ from orangecontrib.kiedra.search import BMDA, Optimizer
 from orangecontrib.kiedra.study.bench import Bench, learner_for
 from orangecontrib.kiedra.study.cohort import Cohort
 from orangecontrib.kiedra.study.conduct import Study
+from orangecontrib.kiedra.study.findings import Findings
+from orangecontrib.kiedra.study.model import PanelModel
 from orangecontrib.kiedra.study.progress import Progress
 from orangecontrib.kiedra.study.protocol import PaperProtocol
 from orangecontrib.kiedra.study.screening import seed_of
@@ -70,6 +72,10 @@ class Kiedra(SelectorMixin, BaseEstimator):
     feature_names_in_ : ndarray of shape (n_features_in_,)
         Only if `X` was a DataFrame with text names.
     """
+
+    findings_: Findings
+    model_: PanelModel
+    support_: NDArray[np.bool_]
 
     def __init__(
         self,

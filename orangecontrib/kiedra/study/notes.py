@@ -24,7 +24,8 @@ def on_scan(data: Dataset, scan: Scan) -> Iterator[str]:
         remedy = f"raise the effort to {effort:g} to cover 99%"
         if effort > _BEYOND_REACH:
             remedy = "covering them needs fewer features"
-        yield f"The scan covered {scan.coverage[order]:.0%} of the sets of {order} features; {remedy}."
+        share = f"{scan.coverage[order]:.0%}" if scan.coverage[order] >= 0.01 else "under 1%"
+        yield f"The scan covered {share} of the sets of {order} features; {remedy}."
     if beyond := [order for order in scan.coverage if order not in scan.evidence.orders]:
         yield f"Too few rows to show sets of {beyond[0]} or more features, so none were sought."
     if (tested := len(scan.evidence.rows)) < len(data.labels):

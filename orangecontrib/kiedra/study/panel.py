@@ -12,7 +12,7 @@ from orangecontrib.kiedra.study.findings import PanelStep
 from orangecontrib.kiedra.study.progress import Stopped
 from orangecontrib.kiedra.study.runs import price_of_a_feature
 from orangecontrib.kiedra.study.shortlist import largest_panel
-from orangecontrib.kiedra.study.tuning import tuned
+from orangecontrib.kiedra.study.tuning import separate_effects, tuned
 from orangecontrib.kiedra.study.workers import Workers
 from orangecontrib.kiedra.wrapper.fitness import Fitness
 from orangecontrib.kiedra.wrapper.learners import Weights
@@ -61,25 +61,32 @@ def best_prefix(
     rows = bench.some_of(np.arange(len(data.labels)), rng)
     repeats = int(np.clip(_STEADY_ROWS // len(rows), 1, 5))
     fitness = bench.fitness(rows, features, rng, 0, workers.monitor.checkpoint, repeats)
+    guess = favoured[features] | np.isin(features, evidence.core)
     try:
-        fitness.learner = tuned(fitness, 1.0 * favoured[features])
+        fitness.learner = tuned(fitness, 1.0 * guess, separate_effects(evidence, data.names))
         tests = len(data.candidates)
         earned = _earned(fitness, 1.0 * favoured[features], len(backed), repeats, evidence)
         earned = {int(features[at]): p * tests for at, p in earned.items() if p * tests < ALPHA}
         ranking = ranking[np.isin(ranking, [*backed, *earned])]
         prefixes = [1.0 * np.isin(features, ranking[: size + 1]) for size in range(len(ranking))]
-        scores = workers.all(fitness.score, [(prefix,) for prefix in prefixes], 0.05)
+        fitness.n_jobs = workers.n_jobs
+        scores = fitness.scores(np.array(prefixes))
     except Stopped:
         return Panel(backed[favoured[backed]], fitness.learner)
 
-    # What the screen has shown to add to the rest need not pay its way a second time.
-    price = price_of_a_feature(len(rows)) * np.where(np.isin(ranking, evidence.core), -1, 1)
+    # What the tests have shown to add to the rest stays, unless it does more harm than luck would.
+    luck = 0.25 / np.sqrt(len(rows))
+    price = np.where(np.isin(ranking, evidence.core), -luck, price_of_a_feature(len(rows)))
     # These scores flatter short prefixes most, whose features won on the same rows. So the panel
     # is no shorter than the runs' own.
     least = max(1, round(stability[ranking].sum()))
     size = least + int(np.argmax((scores - np.cumsum(price))[least - 1 :]))
     curve = (PanelStep(data.names[f], at + 1, float(scores[at])) for at, f in enumerate(ranking))
-    return Panel(ranking[:size], fitness.learner, tuple(curve), earned)
+    chosen = set(ranking[:size])
+    for found in evidence.interactions:
+        if chosen.intersection(found.features).difference(evidence.leading):
+            chosen.update(found.features)  # a part of a pure interaction predicts nothing
+    return Panel(np.array(sorted(chosen)), fitness.learner, tuple(curve), earned)
 
 
 def _earned(

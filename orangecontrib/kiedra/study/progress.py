@@ -6,6 +6,9 @@ from dataclasses import dataclass
 class Stopped(Exception):
     """The study was stopped before any run had finished."""
 
+    def __str__(self) -> str:
+        return "Stopped before any run had finished."
+
 
 @dataclass(frozen=True)
 class Progress:

@@ -12,7 +12,7 @@ from orangecontrib.kiedra.study.bench import Bench
 from orangecontrib.kiedra.study.findings import Run
 from orangecontrib.kiedra.study.shortlist import Shortlist
 from orangecontrib.kiedra.study.splits import Split
-from orangecontrib.kiedra.study.tuning import tuned
+from orangecontrib.kiedra.study.tuning import separate_effects, tuned
 from orangecontrib.kiedra.study.workers import Monitor
 from orangecontrib.kiedra.wrapper.fitness import Fitness
 from orangecontrib.kiedra.wrapper.learners import Weights
@@ -70,19 +70,20 @@ def run(
     bench, data, (rows, held_out) = design.bench, design.bench.data, split
     rng = np.random.default_rng(seed)
     features, start, guess = data.candidates, Start(), np.ones(len(data.candidates))
-    backed = guess > 0
+    backed, parts = guess > 0, ()
     if design.proposals:
         evidence = Evidence(design.proposals.table, rows, design.proposals.orders, rng)
         evidence.consider(design.proposals.sets)
         shortlist = Shortlist.of(evidence)
         features, start, guess = shortlist.features, shortlist.start, shortlist.guess
         rows, backed = bench.some_of(rows, rng), evidence.supported[features]
+        parts = separate_effects(evidence, data.names)
 
     penalty = design.size_penalty
     if penalty is None:
         penalty = default_size_penalty(len(rows), len(features))
     fitness = bench.fitness(rows, features, rng, penalty, monitor.checkpoint)
-    fitness.learner = tuned(fitness, guess)
+    fitness.learner = tuned(fitness, guess, parts)
     for snapshot in evolve(design.optimizer, fitness, len(features), rng, start=start):
         monitor.report(number, snapshot.history)
 

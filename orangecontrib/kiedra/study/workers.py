@@ -1,15 +1,17 @@
 """Spreading work over cores or a cluster through joblib, with progress and stopping."""
 
-import threading
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from itertools import takewhile
 from typing import Any
+from uuid import uuid4
 
 from joblib import Parallel, delayed
 from joblib.parallel import get_active_backend
-from threadpoolctl import threadpool_limits
 
+from orangecontrib.kiedra.blas import one_blas_thread
 from orangecontrib.kiedra.compiling import on_compiling
 from orangecontrib.kiedra.study.progress import Progress, Stopped
 
@@ -37,7 +39,7 @@ class Monitor:
     def checkpoint(self) -> None:
         """Raise `Stopped` if the work is to end."""
         if self.stopped():
-            raise Stopped("The study was stopped before any run had finished.")
+            raise Stopped
 
     def report(
         self, run: int | None = None, history: tuple[float, ...] = (), stage: str | None = None
@@ -53,15 +55,19 @@ class Monitor:
 
 
 class Workers:
-    """Runs independent tasks; results come in the tasks' order, whoever computed them."""
+    """Runs independent tasks; results come in the tasks' order, whoever computed them.
 
-    def __init__(self, parallel: Parallel, monitor: Monitor) -> None:
-        self._parallel, self.monitor = parallel, monitor
+    A task is a tuple of arguments. The first is large, and is shared by many tasks.
+    """
+
+    def __init__(self, parallel: Parallel, monitor: Monitor, dask_client: Any) -> None:
+        self._parallel, self.monitor, self._client = parallel, monitor, dask_client
+        self.n_jobs = parallel.n_jobs
 
     def finished(self, function: Callable[..., Any], tasks: Sequence[tuple], share: float) -> list:
         """The results of the tasks that end before a stop. They are `share` of all progress."""
         monitor, results = self.monitor, []
-        waiting = takewhile(lambda _: not monitor.stopped(), tasks)
+        waiting = takewhile(lambda _: not monitor.stopped(), self._sent_once(tasks))
         for result in self._parallel(delayed(_attempt)(function, monitor, *t) for t in waiting):
             if result is not None:
                 results.append(result)
@@ -69,50 +75,48 @@ class Workers:
                 monitor.report()
         return results
 
+    def _sent_once(self, tasks: Sequence[tuple]) -> Sequence[tuple]:
+        """On Dask, the data becomes a task's result, which each worker fetches once.
+
+        Scattered data would be lost with the workers that hold it; a result is made again.
+        """
+        if self._client is None:
+            return tasks
+        shared = {id(task[0]): task[0] for task in tasks}
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            futures = {
+                key: self._client.submit(partial(_itself, data), key=f"kiedra-data-{uuid4()}")
+                for key, data in shared.items()
+            }
+        return [(futures[id(task[0])], *task[1:]) for task in tasks]
+
     def all(self, function: Callable[..., Any], tasks: Sequence[tuple], share: float) -> list:
         """The results of all tasks; raises `Stopped` at a stop."""
         results = self.finished(function, tasks, share)
         if len(results) < len(tasks):
-            raise Stopped("The study was stopped before any run had finished.")
+            raise Stopped
         return results
+
+
+def _itself(data: Any) -> Any:
+    return data
 
 
 def _attempt(function: Callable[..., Any], monitor: Monitor, *arguments: Any) -> Any:
     try:
         monitor.checkpoint()
-        with _one_blas_thread:
+        with one_blas_thread:
             return function(*arguments)
     except Stopped:
         return None
 
 
-class _OneBlasThread:
-    """Holds BLAS to one thread while any study works, as the cores are already busy."""
-
-    def __init__(self) -> None:
-        self._lock, self._users = threading.Lock(), 0
-
-    def __enter__(self) -> None:
-        with self._lock:
-            if not self._users:
-                self._limits = threadpool_limits(1, "blas")
-            self._users += 1
-
-    def __exit__(self, *_: object) -> None:
-        with self._lock:
-            self._users -= 1
-            if not self._users:
-                self._limits.restore_original_limits()
-
-
-_one_blas_thread = _OneBlasThread()
-
-
 @contextmanager
 def working(n_jobs: int | None, monitor: Monitor) -> Iterator[Workers]:
     """Workers on threads, or on the backend that `joblib.parallel_config` has set."""
-    streams = get_active_backend(prefer="threads")[0].supports_return_generator
-    results = "generator" if streams else "list"
+    backend = get_active_backend(prefer="threads")[0]
+    results = "generator" if backend.supports_return_generator else "list"
     parallel = Parallel(n_jobs, prefer="threads", return_as=results, batch_size=1)
-    with _one_blas_thread, on_compiling(lambda: monitor.report(stage=COMPILING)), parallel:
-        yield Workers(parallel, monitor)
+    with one_blas_thread, on_compiling(lambda: monitor.report(stage=COMPILING)), parallel:
+        yield Workers(parallel, monitor, getattr(backend, "client", None))

@@ -64,7 +64,7 @@ class Encoding:
 
     def scales(self, weights: NDArray[np.float64]) -> Floats:
         """Per column, the square root of its feature's weight: the paper's way into the kernel."""
-        return np.sqrt(weights, dtype=np.float32)[self.feature]
+        return np.sqrt(weights).astype(np.float32)[self.feature]
 
 
 def _expand(values: Floats, feature: NDArray[np.intp], category: Floats) -> Floats:

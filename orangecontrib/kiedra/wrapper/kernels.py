@@ -9,37 +9,42 @@ import numpy as np
 from numpy import float32, int32
 from numpy.typing import NDArray
 
-from orangecontrib.kiedra.compiling import compiled
+from orangecontrib.kiedra.compiling import aligned, compiled, inner
 
 RBF, POLY, LINEAR, SIGMOID = range(4)  # the order of settings.KERNELS
-LANES = 32  # rows are padded to a multiple of this, which spares loops their scalar remainder
+LANES = 64  # rows are padded to a multiple of this, which spares loops their scalar remainder
 _MATRIX_PRODUCT_FROM = 96  # coordinates from which one product beats computing rows on demand
 
 Floats = NDArray[np.float32]
 
 
 class Kernel(NamedTuple):
-    """A kernel's formula and its constants."""
+    """A kernel's formula and its constants. It sums one term for each run of coordinates."""
 
     kind: int
     gamma: float
     coef0: float
     degree: int
+    ends: NDArray[np.intp]  # of the runs; multiples of 4
+
+
+class Store(NamedTuple):
+    """Slots for rows of a square matrix, which are evicted in turn."""
+
+    rows: Floats
+    slot_of: NDArray[np.intp]
+    owner: NDArray[np.intp]
+    turn: NDArray[np.intp]
 
 
 class RowCache(NamedTuple):
-    """The rows of a Gram matrix, computed when first needed and evicted in turn.
-
-    The last two slots of `rows` are scratch space for the solver.
-    """
+    """The rows of a Gram matrix, computed when first needed."""
 
     kernel: Kernel
     points: Floats
     diagonal: Floats
-    rows: Floats
-    slot_of: NDArray[np.intp]
-    point_in: NDArray[np.intp]
-    turn: NDArray[np.intp]
+    term: Floats
+    store: Store
 
 
 @compiled
@@ -49,6 +54,28 @@ def padded(count: int) -> int:
 
 
 @compiled
+def open_store(size: int, memory: Floats) -> Store:
+    """A store in `memory` for rows of `size` values."""
+    memory = aligned(memory)
+    slots = min(size, memory.size // size)
+    rows = memory[: slots * size].reshape((slots, size))
+    return Store(rows, np.full(size, -1), np.full(slots, -1), np.zeros(1, np.intp))
+
+
+@inner
+def claim(store: Store, row: int, pinned: int) -> int:
+    """Give `row` any slot but `pinned`."""
+    slot = store.turn[0] % store.owner.size
+    if slot == pinned:
+        slot = (slot + 1) % store.owner.size
+    store.turn[0] = slot + 1
+    if store.owner[slot] >= 0:
+        store.slot_of[store.owner[slot]] = -1
+    store.owner[slot], store.slot_of[row] = row, slot
+    return slot
+
+
+@inner
 def _exp(x: float32) -> float32:
     """exp(x) for x <= 0 in operations that vectorise; the clamp keeps denormals away."""
     power = min(max(x, float32(-50)), float32(0)) * float32(1.4426950408889634)
@@ -64,7 +91,7 @@ def _exp(x: float32) -> float32:
     return series * int32((int32(whole) + 127) << 23).view(float32)
 
 
-@compiled
+@inner
 def _apply(kernel: Kernel, row: Floats) -> None:
     """Turn squared distances (RBF) or products (the others) into kernel values, in place."""
     gamma, coef0 = float32(kernel.gamma), float32(kernel.coef0)
@@ -72,20 +99,20 @@ def _apply(kernel: Kernel, row: Floats) -> None:
         for k in range(row.size):
             row[k] = _exp(-gamma * row[k])
     elif kernel.kind == POLY:
-        base = np.empty_like(row)
         for k in range(row.size):
-            base[k] = gamma * row[k] + coef0
-            row[k] = 1
-        for _ in range(kernel.degree):
+            base = gamma * row[k] + coef0
+            square = base * base
+            row[k] = square * base if kernel.degree == 3 else square if kernel.degree == 2 else base
+        if kernel.degree > 3:
             for k in range(row.size):
-                row[k] *= base[k]
+                row[k] **= kernel.degree
     elif kernel.kind == SIGMOID:
         for k in range(row.size):
             row[k] = np.tanh(gamma * row[k] + coef0)
 
 
-@compiled
-def _fill_row(kernel: Kernel, points: Floats, point: int, row: Floats) -> None:
+@inner
+def _fill_term(kernel: Kernel, points: Floats, point: int, row: Floats) -> None:
     for k in range(row.size):
         row[k] = 0
     for f in range(0, len(points), 4):
@@ -103,6 +130,15 @@ def _fill_row(kernel: Kernel, points: Floats, point: int, row: Floats) -> None:
     _apply(kernel, row)
 
 
+@inner
+def _fill_row(kernel: Kernel, points: Floats, point: int, row: Floats, term: Floats) -> None:
+    _fill_term(kernel, points[: kernel.ends[0]], point, row)
+    for run in range(1, kernel.ends.size):
+        _fill_term(kernel, points[kernel.ends[run - 1] : kernel.ends[run]], point, term)
+        for k in range(row.size):
+            row[k] += term[k]
+
+
 @compiled
 def _squared_norms(points: Floats) -> Floats:
     norms = np.zeros(points.shape[1], float32)
@@ -114,7 +150,7 @@ def _squared_norms(points: Floats) -> Floats:
 
 @compiled
 def fill_block(kernel: Kernel, left: Floats, right: Floats, block: Floats) -> None:
-    """Write the kernel between all points of `left` and of `right` into `block`."""
+    """Write one term of the kernel between all points of `left` and of `right` into `block`."""
     np.dot(left.T, right, block)
     left_norms, right_norms = _squared_norms(left), _squared_norms(right)
     for i in range(len(block)):
@@ -128,27 +164,22 @@ def fill_block(kernel: Kernel, left: Floats, right: Floats, block: Floats) -> No
 def open_cache(kernel: Kernel, points: Floats, memory: Floats) -> RowCache:
     """A cache in `memory`, for points padded to 4 coordinates and to `LANES` columns."""
     count = points.shape[1]
-    slots = min(count, memory.size // count - 2)
-    rows = memory[: (slots + 2) * count].reshape((slots + 2, count))
-    diagonal = np.zeros(count, float32) if kernel.kind == RBF else _squared_norms(points)
-    _apply(kernel, diagonal)
-    slot_of, point_in = np.full(count, -1), np.full(slots, -1)
-    if slots == count and len(points) >= _MATRIX_PRODUCT_FROM:
-        fill_block(kernel, points, points, rows[:count])
-        slot_of = np.arange(count)
-    return RowCache(kernel, points, diagonal, rows, slot_of, point_in, np.zeros(1, np.intp))
+    store, diagonal = open_store(count, memory), np.full(count, float32(kernel.ends.size))
+    if kernel.kind != RBF:
+        diagonal = _squared_norms(points)
+        _apply(kernel, diagonal)
+    if len(store.rows) == count and kernel.ends.size == 1 and len(points) >= _MATRIX_PRODUCT_FROM:
+        fill_block(kernel, points, points, store.rows)
+        for point in range(count):
+            claim(store, point, -1)
+    return RowCache(kernel, points, diagonal, np.zeros(count, float32), store)
 
 
-@compiled
-def load_row(cache: RowCache, point: int, pinned: int) -> int:
-    """Compute the row of a point that has no slot, in any slot but `pinned`."""
-    slots = cache.point_in.size
-    slot = cache.turn[0] % slots
-    if slot == pinned:
-        slot = (slot + 1) % slots
-    cache.turn[0] = slot + 1
-    if cache.point_in[slot] >= 0:
-        cache.slot_of[cache.point_in[slot]] = -1
-    cache.point_in[slot], cache.slot_of[point] = point, slot
-    _fill_row(cache.kernel, cache.points, point, cache.rows[slot])
+@inner
+def cached_row(cache: RowCache, point: int, pinned: int) -> int:
+    """The slot that holds a point's row. If it has to be computed, `pinned` is not evicted."""
+    slot = cache.store.slot_of[point]
+    if slot < 0:
+        slot = claim(cache.store, point, pinned)
+        _fill_row(cache.kernel, cache.points, point, cache.store.rows[slot], cache.term)
     return slot

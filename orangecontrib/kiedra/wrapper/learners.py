@@ -5,7 +5,7 @@ An `SVM` runs on the compiled solver; any other classifier runs through its own 
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
+from itertools import combinations, pairwise, product
 from typing import Any
 
 import numpy as np
@@ -61,27 +61,45 @@ class Sample:
     columns: Floats
     labels: Indices
     classes: int
+    names: tuple[str, ...] = ()
 
     @classmethod
     def encode(
-        cls, values: Floats, levels: Indices, labels: Indices, classes: int, scaling: str | None
+        cls,
+        values: Floats,
+        levels: Indices,
+        labels: Indices,
+        classes: int,
+        scaling: str | None,
+        names: Sequence[str] = (),
     ) -> "Sample":
         """Learn an encoding from `values` (rows, features), and apply it to them."""
         encoding = Encoding.learn(values, levels, scaling)
-        return cls(encoding, encoding.apply(values), np.array(labels, np.intp), classes)
+        return cls(
+            encoding, encoding.apply(values), np.array(labels, np.intp), classes, tuple(names)
+        )
 
 
-def _kernel(svm: SVM, sample: Sample, weights: Weights, scales: Floats) -> Kernel:
-    if svm.gamma is None:
+def _geometry(svm: SVM, sample: Sample, weights: Weights) -> tuple[Kernel, Indices, Floats]:
+    """The kernel, and the column and the factor of each of its coordinates."""
+    part_of = np.zeros(len(weights), np.intp)
+    scales, gamma = sample.encoding.scales(weights), svm.gamma
+    if svm.parts:
+        for number, part in enumerate(svm.parts, 1):
+            part_of[[name in part for name in sample.names]] = number
+        sharpness = np.where(part_of, svm.sharpness or 1.0, 1.0)
+        totals = np.maximum(np.bincount(part_of, weights), 1e-12)[part_of]
+        scales, gamma = sample.encoding.scales(sharpness * weights / totals), 1.0
+    elif gamma is None:
         gamma = (svm.sharpness or 1.0) / weights.sum()
-    elif svm.gamma == "auto":
+    elif gamma == "auto":
         gamma = 1 / np.count_nonzero(scales)
-    elif svm.gamma == "scale":
+    elif gamma == "scale":
         weighted = _weighted(sample.columns, scales)
         gamma = 1 / (len(weighted) * (weighted.var(dtype=np.float64) or 1))
-    else:
-        gamma = svm.gamma
-    return Kernel(KERNELS.index(svm.kernel), float(gamma), float(svm.coef0), int(svm.degree))
+    used, factors, ends = machine.lay_out(scales, part_of[sample.encoding.feature])
+    kind = KERNELS.index(svm.kernel)
+    return Kernel(kind, float(gamma), float(svm.coef0), int(svm.degree), ends), used, factors
 
 
 def _weighted(columns: Floats, scales: Floats) -> Floats:
@@ -117,26 +135,28 @@ class _Majority:
 class _TrainedSVM:
     kernel: Kernel
     centre: Floats
-    scales: Floats
+    used: Indices
+    factors: Floats
     support: Floats
     support_labels: Indices
     coef: Floats
     intercepts: Floats
 
     def predict(self, columns: Floats) -> Predictions:
-        points = _weighted(columns - self.centre, self.scales)
+        points = (columns - self.centre)[self.used] * self.factors[:, None]
         rows, classes = points.shape[1], len(self.intercepts)
         votes, margins = np.zeros((2, 1, classes, rows), np.float32)
         pulls = np.zeros((classes, classes, rows), np.float32)  # of one class against another
         step = max(1, _BLOCK_VALUES // max(1, len(self.support_labels)))
-        for label in np.unique(self.support_labels):
+        terms = pairwise([0, *self.kernel.ends])
+        for (low, high), label in product(terms, np.unique(self.support_labels)):
             own = self.support_labels == label
-            support = np.ascontiguousarray(self.support[:, own])
+            support = self.support[low:high].compress(own, axis=1)
             for start in range(0, rows, step):
-                part = np.ascontiguousarray(points[:, start : start + step])
-                block = np.empty((support.shape[1], part.shape[1]), np.float32)
-                fill_block(self.kernel, support, part, block)
-                pulls[label, :, start : start + step] = self.coef[:, own] @ block
+                chunk = np.ascontiguousarray(points[low:high, start : start + step])
+                block = np.empty((support.shape[1], chunk.shape[1]), np.float32)
+                fill_block(self.kernel, support, chunk, block)
+                pulls[label, :, start : start + step] += self.coef[:, own] @ block
         for first, second in combinations(range(classes), 2):
             decisions = pulls[first, second] + pulls[second, first] + self.intercepts[first, second]
             machine.cast_votes(decisions, first, second, votes[0], margins[0])
@@ -180,19 +200,18 @@ def train(learner: Any, sample: Sample, weights: Weights) -> Trained:
         classifier.fit(matrix, labels)
         return _TrainedOther(classifier, scales, np.flatnonzero(counts), classes)
 
-    kernel, (columns, centre) = _kernel(learner, sample, weights, scales), _centred(learner, sample)
-    merged = machine.merge_rows(columns, scales, labels, np.argsort(labels, kind="stable"))
+    kernel, used, factors = _geometry(learner, sample, weights)
+    columns, centre = _centred(learner, sample)
+    merged = machine.merge_rows(columns, used, factors, labels, np.argsort(labels, kind="stable"))
     points, _, point_labels = merged
     bounds = (learner.C or 1.0) * _class_weights(learner, labels, classes)[None, labels]
     memory = machine.cache_memory(len(point_labels))
     *_, coef, intercepts = machine.train_folds(
         kernel, *merged, bounds, classes, learner.tolerance, memory
     )
-    used = np.flatnonzero(coef.any(axis=0))
-    support = points[: np.count_nonzero(scales), used]
-    return _TrainedSVM(
-        kernel, centre, scales, support, point_labels[used], coef[:, used], intercepts
-    )
+    held = np.flatnonzero(coef.any(axis=0))
+    support = points.take(held, axis=1), point_labels[held], coef[:, held]
+    return _TrainedSVM(kernel, centre, used, factors, *support, intercepts)
 
 
 class CrossValidation:
@@ -214,7 +233,7 @@ class CrossValidation:
         if isinstance(learner, SVM):
             self._columns = _centred(learner, sample)[0]
             self._by_class = np.argsort(sample.labels, kind="stable")
-            self._spare_memory: list[Floats] = []  # reused, as fresh pages cost more than a solve
+            self._spare_memory: list[tuple] = []  # reused, as fresh pages cost more than a solve
             self._bounds = np.zeros((len(splits), len(sample.labels)))
             for bounds, (training, _) in zip(self._bounds, splits, strict=True):
                 labels = sample.labels[training]
@@ -222,16 +241,17 @@ class CrossValidation:
 
     def predict(self, learner: Any, weights: Weights) -> Predictions:
         """Predict each fold's rows from the others. `learner` may differ in C and width."""
-        sample, scales = self.sample, self.sample.encoding.scales(weights)
-        if not isinstance(learner, SVM) or not scales.any():
+        sample = self.sample
+        if not isinstance(learner, SVM) or not weights.any():
             parts = [self._predict_fold(learner, weights, *split) for split in self._splits]
             return Predictions(*map(np.concatenate, zip(*parts, strict=True)))
-        merged = machine.merge_rows(self._columns, scales, sample.labels, self._by_class)
+        kernel, used, factors = _geometry(learner, sample, weights)
+        merged = machine.merge_rows(self._columns, used, factors, sample.labels, self._by_class)
         try:
             memory = self._spare_memory.pop()
         except IndexError:
             memory = machine.cache_memory(len(sample.labels))
-        kernel, bounds = _kernel(learner, sample, weights, scales), (learner.C or 1) * self._bounds
+        bounds = (learner.C or 1) * self._bounds
         votes, margins, *_ = machine.train_folds(
             kernel, *merged, bounds, sample.classes, learner.tolerance, memory
         )

@@ -4,12 +4,12 @@ import numpy as np
 from numpy import float32, uint64
 from numpy.typing import NDArray
 
-from orangecontrib.kiedra.compiling import compiled
+from orangecontrib.kiedra.compiling import aligned_zeros, compiled, inner
 from orangecontrib.kiedra.wrapper.kernels import (
     Floats,
     Kernel,
     RowCache,
-    load_row,
+    cached_row,
     open_cache,
     padded,
 )
@@ -19,28 +19,59 @@ Indices = NDArray[np.intp]
 _MOST_CACHED_VALUES = 48_000_000
 
 
-def cache_memory(rows: int) -> Floats:
-    """Room for the whole Gram matrix of a short table, and for some of a tall one's rows."""
+def cache_memory(rows: int) -> tuple[Floats, Floats, Floats]:
+    """Room for kernel rows: of all points, of two classes, and of a shrunken problem.
+
+    It holds the whole Gram matrix of a short table, and some rows of a tall one's.
+    """
     count = padded.py_func(rows)
-    return np.empty(min(count * (count + 2), max(_MOST_CACHED_VALUES, 8 * count)), float32)
+    whole, pair, few = (
+        np.empty(16 + min(count**2, max(_MOST_CACHED_VALUES // part, 4 * count)), float32)
+        for part in (1, 6, 24)
+    )
+    return whole, pair, few
+
+
+@compiled
+def lay_out(scales: Floats, part_of: Indices) -> tuple[Indices, Floats, Indices]:
+    """The columns in use, part after part, each part padded to a multiple of 4 by zero factors.
+
+    Returns each coordinate's column and factor, and where each part ends.
+    """
+    parts = 1
+    for part in part_of:
+        parts = max(parts, part + 1)
+    size = scales.size + 3 * parts
+    used, factors, ends = np.zeros(size, np.intp), np.zeros(size, float32), np.zeros(parts, np.intp)
+    count, runs = 0, 0
+    for part in range(parts):
+        start = count
+        for column in range(scales.size):
+            if scales[column] > 0 and part_of[column] == part:
+                used[count], factors[count] = column, scales[column]
+                count += 1
+        if count > start:
+            count = ends[runs] = (count + 3) // 4 * 4
+            runs += 1
+    return used[:count], factors[:count], ends[:runs]
 
 
 @compiled
 def merge_rows(
-    columns: Floats, scales: Floats, labels: Indices, by_class: Indices
+    columns: Floats, used: Indices, factors: Floats, labels: Indices, by_class: Indices
 ) -> tuple[Floats, Indices, Indices]:
     """Merge equal (row, label) pairs; with their C added up, the SVM is exactly the same.
 
     Returns the scaled and padded points, ordered by class, each row's point, and each point's
-    label. Columns with a scale of zero are left out.
+    label.
     """
-    used, bits = np.nonzero(scales)[0], columns.view(np.uint32)
+    bits = columns.view(np.uint32)
     keys = np.empty(labels.size, uint64)
     for row in range(labels.size):
         keys[row] = uint64(labels[row] + 1) << uint64(32)
-    for column in used:
-        for row in range(labels.size):
-            mixed = (keys[row] ^ uint64(bits[column, row])) * uint64(0x9E3779B97F4A7C15)
+    for f in range(used.size):
+        for row in range(labels.size if factors[f] else 0):
+            mixed = (keys[row] ^ uint64(bits[used[f], row])) * uint64(0x9E3779B97F4A7C15)
             keys[row] = mixed ^ (mixed >> uint64(29))
 
     size = 4
@@ -57,23 +88,21 @@ def merge_rows(
             count += 1
         point_of[row] = table[place]
 
-    points = np.zeros(((used.size + 3) // 4 * 4, padded(count)), float32)
+    points = aligned_zeros(used.size, padded(count))
     for f in range(used.size):
         for point in range(count):
-            points[f, point] = columns[used[f], first_row[point]] * scales[used[f]]
+            points[f, point] = columns[used[f], first_row[point]] * factors[f]
     point_labels = np.empty(count, np.intp)
     for point in range(count):
         point_labels[point] = labels[first_row[point]]
     return points, point_of, point_labels
 
 
-@compiled
+@inner
 def _add_row(cache: RowCache, point: int, coef: float, decisions: Floats) -> None:
-    slot = cache.slot_of[point]
-    if slot < 0:
-        slot = load_row(cache, point, -1)
+    row = cache.store.rows[cached_row(cache, point, -1)]
     for k in range(decisions.size):
-        decisions[k] += float32(coef) * cache.rows[slot, k]
+        decisions[k] += float32(coef) * row[k]
 
 
 @compiled
@@ -96,7 +125,7 @@ def train_folds(
     row_bounds: NDArray[np.float64],
     classes: int,
     tolerance: float,
-    memory: Floats,
+    memory: tuple[Floats, Floats, Floats],
 ) -> tuple[Floats, Floats, Floats, Floats]:
     """Train one-against-one machines for each line of `row_bounds`, which gives each row its C.
 
@@ -116,33 +145,33 @@ def train_folds(
         while starts[label + 1] < count and point_labels[starts[label + 1]] == label:
             starts[label + 1] += 1
 
-    cache = open_cache(kernel, points, memory)
+    cache = open_cache(kernel, points, memory[0])
     votes = np.zeros((folds, classes, count), float32)
     margins = np.zeros((folds, classes, count), float32)
     coef, intercepts = np.zeros((classes, count), float32), np.zeros((classes, classes), float32)
-    decisions = np.zeros(points.shape[1], float32)
+    decisions = aligned_zeros(1, points.shape[1])[0]
     for first in range(classes):
         for second in range(first + 1, classes):
             positives = starts[first + 1] - starts[first]
             members = np.arange(positives + starts[second + 1] - starts[second])
             for k in range(members.size):
                 members[k] += starts[first] if k < positives else starts[second] - positives
-            dual = open_dual(cache, members, positives)
+            dual = open_dual(cache, members, positives, memory[1], members.size == count)
             for fold in range(folds):
                 trained = present[fold, first] and present[fold, second]
                 intercept = 1.0 if present[fold, first] else -1.0
                 if trained:
                     set_bounds(cache, dual, bounds[fold])
-                    intercept = solve(cache, dual, tolerance)
+                    intercept = solve(cache, dual, tolerance, memory[2])
                 intercepts[first, second] = intercept
                 for k in range(decisions.size):
                     decisions[k] = intercept
                 for k in range(members.size):
                     value = dual.coef[k] if trained else 0.0
                     coef[second if k < positives else first, members[k]] = value
-                    if trained and members.size == count:
+                    if trained and dual.whole:
                         # The gradient already holds every point's decision, held out or not.
-                        decisions[k] += (1 if k < positives else -1) - dual.gradient[k]
+                        decisions[k] += dual.signs[k] - dual.gradient[k]
                     elif value != 0:
                         _add_row(cache, members[k], value, decisions)
                 cast_votes(decisions, first, second, votes[fold], margins[fold])

@@ -25,6 +25,9 @@ class SVM:
         ``sharpness / sum(w)``, which gives small and large subsets a fair comparison.
     sharpness : float or None
         None lets a study choose it from the data.
+    parts : tuple of tuples of feature names
+        For ``rbf`` with no `gamma`: the kernel is then a sum, with one term for each part and one,
+        at sharpness 1, for all other features. A study may set it for separate interactions.
     class_weight : "balanced", mapping or None
         As in scikit-learn.
     tolerance : float
@@ -35,6 +38,7 @@ class SVM:
     C: float | None = None
     gamma: float | str | None = None
     sharpness: float | None = None
+    parts: tuple[tuple[str, ...], ...] = ()
     degree: int = 3
     coef0: float = 1.0
     class_weight: str | Mapping[object, float] | None = "balanced"
@@ -43,6 +47,10 @@ class SVM:
     def __post_init__(self) -> None:
         if self.kernel not in KERNELS:
             raise ValueError(f"Unknown kernel {self.kernel!r}; choose one of {', '.join(KERNELS)}.")
+        if self.parts and (self.kernel != "rbf" or self.gamma is not None):
+            raise ValueError(
+                "An SVM with parts needs the rbf kernel; leave kernel and gamma unset."
+            )
         for name in ("C", "gamma", "sharpness", "degree", "tolerance"):
             value = getattr(self, name)
             if value is None or (name == "gamma" and value in ("scale", "auto")):
@@ -51,19 +59,19 @@ class SVM:
                 raise ValueError(f"The SVM's {name} is {value!r}; use a number above 0.")
 
     def __str__(self) -> str:
-        parts = [f"{self.kernel} kernel", f"C = {self.C:g}" if self.C else "C from the data"]
+        words = [f"{self.kernel} kernel", f"C = {self.C:g}" if self.C else "C from the data"]
         if self.kernel != "linear":
             if self.gamma:
-                parts.append(f"gamma = {self.gamma}")
+                words.append(f"gamma = {self.gamma}")
             elif self.sharpness or self.kernel != "rbf":
-                parts.append(f"gamma = {self.sharpness or 1:g} / total weight")
+                words.append(f"gamma = {self.sharpness or 1:g} / total weight")
             else:
-                parts.append("width from the data")
+                words.append("width from the data")
         if self.kernel == "poly":
-            parts.append(f"degree {self.degree}")
+            words.append(f"degree {self.degree}")
         if self.class_weight:
-            parts.append("class weights")
-        return f"SVM ({', '.join(parts)})"
+            words.append("class weights")
+        return f"SVM ({', '.join(words)})"
 
 
 PAPER_SVM = SVM(C=100, gamma=10, class_weight=None, tolerance=0.001)

@@ -11,8 +11,16 @@ import numpy as np
 from numpy import float32, int32
 from numpy.typing import NDArray
 
-from orangecontrib.kiedra.compiling import compiled
-from orangecontrib.kiedra.wrapper.kernels import Floats, RowCache, load_row, padded
+from orangecontrib.kiedra.compiling import aligned_zeros, compiled, inner
+from orangecontrib.kiedra.wrapper.kernels import (
+    Floats,
+    RowCache,
+    Store,
+    cached_row,
+    claim,
+    open_store,
+    padded,
+)
 
 _BLOCKED = float32(-1e30)
 _FLOAT32_ERROR = 6e-8
@@ -20,73 +28,73 @@ _MOST_STEPS = 10_000_000
 
 
 class Dual(NamedTuple):
-    """The state of the problem between two classes.
+    """The state of the problem over some `members`, which are points of the cache.
 
-    `members` are points of the cache: a run of `positives`, then a run of negatives. The other
-    arrays follow that order and are padded. `rise` and `fall` are 0 where a coefficient may move
-    that way, and hugely negative elsewhere. `drift` bounds the gradient's squared rounding error.
+    The other arrays follow their order and are padded, and so are the kernel rows in `store`.
+    `rise` and `fall` are 0 where a coefficient may move that way, and hugely negative elsewhere.
+    `drift` bounds the gradient's squared rounding error.
     """
 
     members: NDArray[np.intp]
-    positives: int
+    whole: bool  # the members are all points, so the store is the cache's own
+    store: Store
+    signs: Floats
     diagonal: Floats
-    coef: NDArray[np.float64]
-    lower: NDArray[np.float64]
-    upper: NDArray[np.float64]
     gradient: Floats
     rise: Floats
     fall: Floats
+    coef: NDArray[np.float64]
+    lower: NDArray[np.float64]
+    upper: NDArray[np.float64]
     drift: NDArray[np.float64]
 
 
 @compiled
-def open_dual(cache: RowCache, members: NDArray[np.intp], positives: int) -> Dual:
-    """The problem at zero coefficients and zero bounds."""
+def open_dual(
+    cache: RowCache, members: NDArray[np.intp], positives: int, memory: Floats, whole: bool
+) -> Dual:
+    """The problem at zero coefficients and zero bounds. The first `positives` members have y = 1."""
     size = padded(members.size)
-    diagonal, gradient = np.zeros(size, float32), np.zeros(size, float32)
+    lines = aligned_zeros(5, size)
+    for k in range(size):
+        lines[3, k] = lines[4, k] = _BLOCKED
     for k in range(members.size):
-        diagonal[k] = cache.diagonal[members[k]]
-        gradient[k] = 1 if k < positives else -1
-    coef, lower, upper = np.zeros(size), np.zeros(size), np.zeros(size)
-    rise, fall = np.full(size, _BLOCKED), np.full(size, _BLOCKED)
-    return Dual(members, positives, diagonal, coef, lower, upper, gradient, rise, fall, np.zeros(1))
+        lines[0, k] = lines[2, k] = 1 if k < positives else -1
+        lines[1, k] = cache.diagonal[members[k]]
+    store = cache.store if whole else open_store(size, memory)
+    floats = lines[0], lines[1], lines[2], lines[3], lines[4]
+    return Dual(
+        members, whole, store, *floats, np.zeros(size), np.zeros(size), np.zeros(size), np.zeros(1)
+    )
 
 
-@compiled
-def _gather(rows: Floats, slot: int, dual: Dual, scratch: int) -> int:
-    """Copy the two classes' parts of a row next to each other."""
-    positives, count = dual.positives, dual.members.size
-    first, second = np.uintp(dual.members[0]), np.uintp(dual.members[positives])
-    for k in range(positives):
-        rows[scratch, k] = rows[slot, first + np.uintp(k)]
-    for k in range(count - positives):
-        rows[scratch, np.uintp(positives) + np.uintp(k)] = rows[slot, second + np.uintp(k)]
-    for k in range(count, dual.gradient.size):
-        rows[scratch, k] = 0
-    return scratch
-
-
-@compiled
+@inner
 def _row(cache: RowCache, dual: Dual, member: int, pinned: int) -> int:
-    """The slot that holds a member's kernel row, in the members' order."""
-    point = dual.members[member]
-    slot = cache.slot_of[point]
+    """The slot of the dual's store that holds a member's kernel row."""
+    if dual.whole:
+        return cached_row(cache, member, pinned)
+    slot, members = dual.store.slot_of[member], dual.members
     if slot < 0:
-        slot = load_row(cache, point, pinned)
-    if dual.members[-1] == dual.members.size - 1:
-        return slot
-    return _gather(cache.rows, slot, dual, len(cache.rows) - (1 if pinned < 0 else 2))
+        slot = claim(dual.store, member, pinned)
+        source, row = (
+            cache.store.rows[cached_row(cache, members[member], -1)],
+            dual.store.rows[slot],
+        )
+        for k in range(members.size):
+            row[k] = source[np.uintp(members[k])]
+        for k in range(members.size, row.size):
+            row[k] = 0
+    return slot
 
 
-@compiled
+@inner
 def _move(cache: RowCache, dual: Dual, member: int, value: float) -> None:
-    change = value - dual.coef[member]
-    if change != 0:
-        slot, rows, gradient = _row(cache, dual, member, -1), cache.rows, dual.gradient
-        for k in range(gradient.size):
-            gradient[k] -= float32(change) * rows[slot, k]
-        dual.coef[member] = value
-        dual.drift[0] += (_FLOAT32_ERROR * change * dual.diagonal[member]) ** 2
+    change, gradient = value - dual.coef[member], dual.gradient
+    row = dual.store.rows[_row(cache, dual, member, -1)]
+    for k in range(gradient.size):
+        gradient[k] -= float32(change) * row[k]
+    dual.coef[member] = value
+    dual.drift[0] += (_FLOAT32_ERROR * change * dual.diagonal[member]) ** 2
 
 
 @compiled
@@ -95,7 +103,7 @@ def set_bounds(cache: RowCache, dual: Dual, bounds: NDArray[np.float64]) -> None
     coef, excess = dual.coef, 0.0
     wanted = np.zeros(dual.members.size)
     for k in range(wanted.size):
-        sign, bound = (1 if k < dual.positives else -1), bounds[dual.members[k]]
+        sign, bound = dual.signs[k], bounds[dual.members[k]]
         at_bound = coef[k] != 0 and (coef[k] == dual.lower[k] or coef[k] == dual.upper[k])
         wanted[k] = sign * (bound if at_bound else min(abs(coef[k]), bound))
         dual.lower[k], dual.upper[k] = min(0.0, sign * bound), max(0.0, sign * bound)
@@ -105,7 +113,8 @@ def set_bounds(cache: RowCache, dual: Dual, bounds: NDArray[np.float64]) -> None
             cut = wanted[k] if abs(wanted[k]) < abs(excess) else excess
             wanted[k] -= cut
             excess -= cut
-        _move(cache, dual, k, wanted[k])
+        if wanted[k] != coef[k]:
+            _move(cache, dual, k, wanted[k])
         dual.rise[k] = 0 if coef[k] < dual.upper[k] else _BLOCKED
         dual.fall[k] = 0 if coef[k] > dual.lower[k] else _BLOCKED
 
@@ -115,23 +124,23 @@ def _refresh(cache: RowCache, dual: Dual) -> None:
     """Recompute the gradient in float64, which large C or unscaled data make necessary."""
     exact = np.zeros(dual.gradient.size)
     for member in range(dual.members.size):
-        exact[member] += 1 if member < dual.positives else -1
+        exact[member] += dual.signs[member]
         if dual.coef[member] != 0:
             slot, coef = _row(cache, dual, member, -1), dual.coef[member]
             for k in range(exact.size):
-                exact[k] -= coef * cache.rows[slot, k]
+                exact[k] -= coef * dual.store.rows[slot, k]
     for k in range(exact.size):
         dual.gradient[k] = exact[k]
     dual.drift[0] = 0
 
 
-@compiled
+@inner
 def _ranked(value: float32, index: int, index_bits: int32) -> int32:
     """A float's bits with the index in the lowest: their maximum is an arg-max that vectorises."""
     return int32((float32(value).view(int32) & ~index_bits) | int32(index))
 
 
-@compiled
+@inner
 def _steepest(dual: Dual) -> int:
     best, steepest = -np.inf, 0
     for k in range(dual.members.size):
@@ -140,17 +149,24 @@ def _steepest(dual: Dual) -> int:
     return steepest
 
 
-@compiled
-def _ascend(cache: RowCache, dual: Dual, tolerance: float) -> None:
-    rows, diagonal, gradient = cache.rows, dual.diagonal, dual.gradient
+@inner
+def _ascend(cache: RowCache, dual: Dual, tolerance: float, most_steps: int) -> int:
+    """Take up to `most_steps`; fewer means that the problem is solved. Returns how many."""
+    rows, slot_of, diagonal, gradient = (
+        dual.store.rows,
+        dual.store.slot_of,
+        dual.diagonal,
+        dual.gradient,
+    )
     coef, lower, upper, rise, fall = dual.coef, dual.lower, dual.upper, dual.rise, dual.fall
     index_bits = int32(1)
     while index_bits < gradient.size:
         index_bits = int32(2 * index_bits + 1)
 
     i = _steepest(dual)
-    for _ in range(_MOST_STEPS):
-        row_i, top, own = _row(cache, dual, i, -1), gradient[i], diagonal[i]
+    for steps in range(most_steps):
+        row_i = slot_of[i] if slot_of[i] >= 0 else _row(cache, dual, i, -1)
+        top, own = gradient[i], diagonal[i]
         best, gap = int32(0), int32(0)
         for k in range(gradient.size):
             slope = max(top - gradient[k] + fall[k], float32(0))
@@ -158,10 +174,10 @@ def _ascend(cache: RowCache, dual: Dual, tolerance: float) -> None:
             best = max(best, _ranked(slope * slope / curve, k, index_bits))
             gap = max(gap, float32(slope).view(int32))
         if not int32(gap).view(float32) >= max(tolerance, 4 * _FLOAT32_ERROR * abs(top)):
-            return
+            return steps
 
-        j = best & index_bits
-        row_j = _row(cache, dual, j, row_i)
+        j = np.intp(best & index_bits)
+        row_j = slot_of[j] if slot_of[j] >= 0 else _row(cache, dual, j, row_i)
         curve = max(own + diagonal[j] - float32(2) * rows[row_i, j], float32(1e-12))
         room_i, room_j = upper[i] - coef[i], coef[j] - lower[j]
         step = min(np.float64((top - gradient[j]) / curve), room_i, room_j)
@@ -179,25 +195,66 @@ def _ascend(cache: RowCache, dual: Dual, tolerance: float) -> None:
             value = gradient[k] - length * (rows[row_i, k] - rows[row_j, k])
             gradient[k] = value
             best = max(best, _ranked(value - origin + rise[k], k, index_bits))
-        i = best & index_bits
+        i = np.intp(best & index_bits)
+    return most_steps
+
+
+@inner
+def _extremes(dual: Dual) -> tuple[float, float]:
+    """The highest gradient that may rise, and the lowest that may fall."""
+    highest, lowest = float32(-np.inf), float32(np.inf)
+    for k in range(dual.members.size):
+        highest = max(highest, dual.gradient[k] + dual.rise[k])
+        lowest = min(lowest, dual.gradient[k] - dual.fall[k])
+    return highest, lowest
 
 
 @compiled
-def solve(cache: RowCache, dual: Dual, tolerance: float) -> float:
-    """Optimize within the current bounds, and return the intercept."""
-    for _ in range(3):
-        _ascend(cache, dual, tolerance)
-        if dual.drift[0] < tolerance**2:
-            break
-        _refresh(cache, dual)
+def _ascend_among_few(cache: RowCache, dual: Dual, tolerance: float, memory: Floats) -> int:
+    """Shrinking: work on the members that are free or nearly violated, if those are few."""
+    highest, lowest = _extremes(dual)
+    gradient, active, count = dual.gradient, np.empty(dual.members.size, np.intp), 0
+    slack = (highest - lowest) / 2
+    for k in range(active.size):
+        active[count] = k
+        rises = gradient[k] + dual.rise[k] > lowest - slack
+        count += rises or gradient[k] - dual.fall[k] < highest + slack
+    if not count or 2 * padded(count) > gradient.size:
+        return 0
 
-    total, free, highest, lowest = 0.0, 0, -np.inf, np.inf
+    members = np.empty(count, np.intp)
+    for k in range(count):
+        members[k] = dual.members[active[k]]
+    few = open_dual(cache, members, 0, memory, False)
+    for k in range(count):
+        at = active[k]
+        few.gradient[k], few.rise[k], few.fall[k] = gradient[at], dual.rise[at], dual.fall[at]
+        few.coef[k], few.lower[k], few.upper[k] = dual.coef[at], dual.lower[at], dual.upper[at]
+    steps = _ascend(cache, few, max(0.9 * tolerance, slack / 16), 100 * gradient.size)
+    for k in range(count):
+        at = active[k]
+        if few.coef[k] != dual.coef[at]:
+            _move(cache, dual, at, few.coef[k])
+            dual.rise[at], dual.fall[at] = few.rise[k], few.fall[k]
+    return steps
+
+
+@compiled
+def solve(cache: RowCache, dual: Dual, tolerance: float, memory: Floats) -> float:
+    """Optimize within the current bounds, and return the intercept."""
+    steps, refreshes, stretch = 0, 0, 32 + dual.members.size // 4
+    while steps < _MOST_STEPS:
+        if _ascend(cache, dual, tolerance, stretch) == stretch:
+            steps += stretch + _ascend_among_few(cache, dual, tolerance, memory)
+        elif dual.drift[0] > tolerance**2 and refreshes < 2:
+            _refresh(cache, dual)
+            refreshes += 1
+        else:
+            break
+
+    total, free = 0.0, 0
     for k in range(dual.members.size):
-        value = np.float64(dual.gradient[k])
         if dual.rise[k] == 0 and dual.fall[k] == 0:
-            total, free = total + value, free + 1
-        elif dual.rise[k] == 0:
-            highest = max(highest, value)
-        elif dual.fall[k] == 0:
-            lowest = min(lowest, value)
+            total, free = total + dual.gradient[k], free + 1
+    highest, lowest = _extremes(dual)
     return total / free if free else (highest + lowest) / 2

@@ -1,0 +1,150 @@
+"""The paper's three experiments: as published, with our paper preset, and with our defaults."""
+
+import functools
+import time
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from benchmarks import peers
+from benchmarks.common import (
+    FIRST_SEED,
+    PROBLEMS,
+    RESULTS,
+    epistasis,
+    header,
+    main,
+    public_table,
+    remembered,
+    row,
+)
+from benchmarks.detection import true_and_false
+from orangecontrib.kiedra import BMDA, EBNA, SVM, UMDA, Findings, Kiedra, PaperProtocol
+from orangecontrib.kiedra.views.export import save_results
+
+IMAGES = Path(__file__).parents[1] / "doc" / "images"
+FILES = 20
+TABLES = ("ionosphere", "soybean", "colic.orig", "anneal.orig", "segment")
+OPTIMIZERS = {"Kiedra": BMDA(), "wKiera": UMDA(), "EBNA": EBNA()}
+NINE = {"SEX", "MALAISE", "LIVER_BIG", "LIVER_FIRM", "SPLEEN_PALPABLE", "SPIDERS", "ASCITES"}
+NINE |= {"ALBUMIN", "HISTOLOGY"}
+
+
+@remembered
+def _preset(problem: str, number: int, noise: int, share: float = 0.25) -> tuple[int, int]:
+    X, y, truth = epistasis(problem, number, noise, "uniform")
+    study = Kiedra.paper(protocol=PaperProtocol(share), random_state=number).fit(X, y)
+    selected = set(study.findings_.selected)
+    return len(selected & truth), len(selected - truth)
+
+
+def _defaults(problem: str, number: int, noise: int) -> tuple[int, int]:
+    return true_and_false(problem, number, noise, "uniform")
+
+
+@functools.partial(remembered, ours=False)
+def _relieff(problem: str, number: int, noise: int) -> tuple[int, int]:
+    X, y, truth = epistasis(problem, number, noise, "uniform")
+    scores = peers.relieff(X.astype(dict.fromkeys(truth, "category")), y, number)
+    selected = set(scores.index[scores > 0])
+    return len(selected & truth), len(selected - truth)
+
+
+def experiment1() -> None:
+    """Experiment 1: files with exactly the true SNPs"""
+    methods = {"Paper preset": _preset, "Defaults": _defaults, "ReliefF": _relieff}
+    header("Problem", "Noise features", *methods)
+    figure = Figure((10, 5.2), layout="constrained")
+    panels = figure.subplots(2, len(PROBLEMS), sharey="row")
+    for line, noise in zip(panels, (5, 10), strict=True):
+        line[0].set_ylabel(f"Noise features rejected, of {noise}")
+        for axes, (problem, order) in zip(line, PROBLEMS.items(), strict=True):
+            counts = [Counter(m(problem, n, noise) for n in range(FILES)) for m in methods.values()]
+            row(problem, noise, *(f"{count[order, 0]} of {FILES}" for count in counts))
+            _bubbles(axes, dict(zip(methods, counts, strict=True)), order, noise)
+            axes.set_title(problem, fontsize=10)
+    figure.supxlabel(f"True SNPs selected (a bubble's area counts files, of {FILES})", fontsize=10)
+    legend = figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=3)
+    for handle in legend.legend_handles:
+        handle.set_sizes([90])
+    figure.savefig(IMAGES / "experiment-1.png", dpi=100)
+
+
+def _bubbles(axes, counts: dict[str, Counter], order: int, noise: int) -> None:
+    styles = (
+        {"color": "#56B4E9", "alpha": 0.8, "linewidths": 0},
+        {"facecolors": "none", "edgecolors": "black", "linewidths": 1.4},
+        {"color": "#E69F00", "alpha": 0.7, "linewidths": 0},
+    )
+    for (method, count), style in zip(counts.items(), styles, strict=True):
+        true, false = np.transpose(list(count))
+        axes.scatter(true, noise - false, [24 * n for n in count.values()], label=method, **style)
+    axes.set(xlim=(-0.7, order + 0.8), ylim=(-0.08 * noise, 1.14 * noise), xticks=range(order + 1))
+
+
+def three_quarters() -> None:
+    """The preset with 75% of the rows for training, 5 files with 10 noise features"""
+    for problem in ("fourwayNoLow", "fivewayNoLow"):
+        found = [_preset(problem, number, 10, 0.75) for number in range(5)]
+        print(f"{problem}: {found.count((PROBLEMS[problem], 0))} of 5", flush=True)
+
+
+@remembered
+def _ten_runs(table: str, method: str, preset: bool) -> tuple[Findings, float]:
+    settings = {"optimizer": OPTIMIZERS[method], "runs": 10, "random_state": FIRST_SEED}
+    study = Kiedra(scoring="accuracy", n_jobs=1, **settings)
+    if preset:
+        study = Kiedra.paper(protocol=PaperProtocol(0.5), n_jobs=1, **settings)
+        if method == "EBNA":
+            from Orange.classification import NaiveBayesLearner
+
+            from orangecontrib.kiedra.bridge.classifiers import to_classifier
+
+            study.set_params(learner=to_classifier(NaiveBayesLearner()))
+    X, y = public_table(table)
+    start = time.perf_counter()
+    return study.fit(X, y).findings_, (time.perf_counter() - start) / 10
+
+
+def experiment2() -> None:
+    """Experiment 2: mean and standard deviation over 10 runs"""
+    columns = ("Features", "Search accuracy", "Held-out accuracy", "Evaluations", "Seconds")
+    header("Table", "Method", "Protocol", *columns)
+    for table in TABLES:
+        for method in OPTIMIZERS:
+            for protocol in ("preset", "defaults"):
+                findings, seconds = _ten_runs(table, method, protocol == "preset")
+                measures = [
+                    (len(r.weights), 100 * r.search_score, 100 * r.held_out_score, r.evaluations)
+                    for r in findings.runs
+                ]
+                spread = zip(np.mean(measures, 0), np.std(measures, 0, ddof=1), strict=True)
+                cells = (f"{mean:.1f} ± {sd:.1f}" for mean, sd in spread)
+                row(table, method, protocol, *cells, f"{seconds:.2f}")
+
+
+def experiment3() -> None:
+    """Experiment 3: Hepatitis"""
+    preset = functools.partial(Kiedra.paper, protocol=PaperProtocol(0.5, 0.5, 0.8), runs=100)
+    wide = SVM(C=100, gamma=0.1, class_weight=None)
+    studies = {
+        "preset": preset(),
+        "preset without the size term": preset(size_penalty=0),
+        "preset without it, gamma = 0.1": preset(size_penalty=0, learner=wide),
+        "defaults": Kiedra(),
+    }
+    header("Protocol", "Runs that count", "Selected", "Of the paper's nine", "Search", "Held out")
+    for name, study in studies.items():
+        findings = (
+            study.set_params(random_state=FIRST_SEED).fit(*public_table("hepatitis")).findings_
+        )
+        counted, shared = sum(run.counted for run in findings.runs), NINE & set(findings.selected)
+        scores = findings.search_score, findings.held_out.score
+        row(name, counted, ", ".join(findings.selected), len(shared), *scores)
+        save_results(findings, RESULTS / "hepatitis" / name)
+
+
+if __name__ == "__main__":
+    main(__doc__, [experiment1, three_quarters, experiment2, experiment3])
