@@ -65,7 +65,7 @@ def planted() -> None:
     header(
         "Allele frequencies", "Log odds", "Main", "Pair", "Triple", "No other set", "Exact panel"
     )
-    for low, strength in ((0.5, 1.0), (0.1, 1.0), (0.1, 0.6), (0.1, 0.4), (0.1, 0.3)):
+    for low, strength in ((0.5, 1.0), (0.1, 1.0), (0.1, 0.5), (0.1, 0.3)):
         counts = np.sum([_three_effects(low, strength, seed) for seed in seeds(10)], axis=0)
         row(f"{low} to 0.5" if low < 0.5 else "0.5", str(strength), *counts)
 

@@ -10,7 +10,7 @@ from numba.core import event
 from numpy.typing import NDArray
 
 # Reordering sums lets loops vectorise; NaN and infinity keep their meaning.
-_OPTIONS = {
+_OPTIONS: dict[str, Any] = {
     "nogil": True,
     "no_cfunc_wrapper": True,
     "fastmath": {"reassoc", "contract", "nsz"},

@@ -111,3 +111,10 @@ def test_a_perfect_xor_holds_one_bit():
     codes = np.random.default_rng(5).integers(0, 2, (2, 4000)).astype(np.uint8)
     y = (codes[0] ^ codes[1]).astype(int)
     assert measure_synergy(codes, y, priors(y)).bits == pytest.approx(1, abs=0.01)
+
+
+def test_risks_that_add_are_no_synergy():
+    rng = np.random.default_rng(6)
+    codes = rng.integers(0, 3, (2, 40_000)).astype(np.uint8)
+    y = (rng.random(40_000) < 0.02 + 0.2 * codes.sum(axis=0)).astype(int)
+    assert measure_synergy(codes, y, priors(y)).log_p == 0

@@ -140,3 +140,13 @@ def test_the_package_loads_neither_orange_nor_qt():
     code = "from orangecontrib.kiedra import *; import sys; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"Orange", "AnyQt", "PyQt5", "PyQt6"} & set(loaded)
+
+
+def test_a_messy_frame_is_studied_and_transformed_under_its_own_names(table):
+    X, y = table
+    X = X.assign(b=X["b"].astype("Float64").mask(X["a"] > 2), c=X["c"] > 0)
+    X = X.assign(e=pd.qcut(X["e"], 4, list("wxyz")), f=np.where(X["f"] > 0, "AG", "GG"))
+    X = X.set_axis(np.random.default_rng(0).permutation(len(X)))
+    study = Kiedra().fit(X, y)
+    assert study.transform(X).shape == (300, 2)
+    pd.testing.assert_frame_equal(study.set_output(transform="pandas").transform(X), X[["b", "e"]])

@@ -131,3 +131,14 @@ def test_separate_effects_all_reach_the_panel():
     findings = Kiedra(runs=5).fit(study.frame.drop(columns="class"), study.frame["class"]).findings_
     assert set(findings.selected) == {name for effect in study.truth for name in effect}
     assert {each.features for each in findings.interactions} == set(study.truth[1:])
+
+
+def test_a_feature_that_acts_only_with_a_covariate_is_found_and_its_mirror_is_not():
+    rng, X = noise(9, 1500, 8)
+    X["sex"] = rng.integers(0, 2, 1500)
+    X["mirror"] = np.where(rng.random(1500) < 0.1, 1 - X["sex"], X["sex"])
+    y = rng.random(1500) < expit((2 * X["sex"] - 1) * X["x2"])
+    findings = Kiedra(keep=["sex"]).fit(X, y).findings_
+    assert findings.selected == ("x2", "sex")
+    assert [each.features for each in findings.interactions] == [("x2", "sex")]
+    assert p_values(findings)["mirror"] > 0.05

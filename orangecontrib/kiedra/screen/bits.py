@@ -18,12 +18,14 @@ LANES = 32  # column ranges are multiples of this, which spares loops their scal
 HIGHEST_ORDER = 5
 
 
-@intrinsic
-def _popcount(_: Any, word: Any) -> Any:
+def _count_bits(_: Any, word: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.ctpop(arguments[0])
 
     return types.int32(types.uint32), generate
+
+
+_popcount: Any = intrinsic(_count_bits)
 
 
 @inner
@@ -64,7 +66,7 @@ def any_above(scores: Floats, start: int, stop: int, floor: float) -> bool:
     above, first, limit = int32(0), np.uintp(start), float32(floor)
     for k in range(np.uintp(stop - start)):
         above = int32(above + (scores[first + k] > limit))
-    return above > 0
+    return bool(above > 0)
 
 
 class Best(NamedTuple):

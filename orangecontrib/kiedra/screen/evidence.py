@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations, groupby
 from math import comb, log
 
@@ -48,6 +49,11 @@ class Table:
     candidates: Indices
     kept: Set = ()
     units: Indices | None = None
+
+    @cached_property
+    def in_sets(self) -> Indices:
+        """The features that sets are made of: a candidate may act with a covariate too."""
+        return np.union1d(self.candidates, np.array(self.kept, np.intp))
 
 
 def independent_rows(
@@ -124,7 +130,7 @@ class Evidence:
     def core(self) -> list[int]:
         """The features of the background model: none of them merely repeats the others."""
         in_sets = [feature for found in self.interactions for feature in found.features]
-        return list(dict.fromkeys(self.leading + in_sets))
+        return [f for f in dict.fromkeys(self.leading + in_sets) if f not in self.table.kept]
 
     @property
     def supported(self) -> NDArray[np.bool_]:
@@ -156,13 +162,19 @@ class Evidence:
         A set that only repeats a better one, as through linkage, does not enter it, but its
         members keep their evidence.
         """
-        entered = []
-        for _, of_order in groupby(sorted(dict.fromkeys(sets), key=len), key=len):
+        kept, entered = set(self.table.kept), []
+
+        def turn(members: Set) -> tuple[int, bool]:
+            # Covariates go first, so that nothing is left for a feature that mirrors one.
+            return len(members), kept.isdisjoint(members)
+
+        sets = [members for members in dict.fromkeys(sets) if not kept.issuperset(members)]
+        for _, of_order in groupby(sorted(sets, key=turn), key=turn):
             known = self._known()
             for log_p, members in sorted((self._adjusted(s, known), s) for s in of_order):
                 if log_p < 0 and members not in self.proposals:
                     self.proposals.append(members)
-                at = list(members)
+                at = [feature for feature in members if feature not in kept]
                 self.log_p[at] = np.minimum(self.log_p[at], log_p)
                 if log_p < log(ALPHA) and len(self._accepted) < _MOST_SETS:
                     entered += self._accept(members, known)
@@ -206,7 +218,7 @@ class Evidence:
         order, old, features = (
             len(members),
             len(known.intersection(members)),
-            len(self.table.candidates),
+            len(self.table.in_sets),
         )
         tests = comb(features, order) / (1 - _NEIGHBOURS_SHARE)
         if old:

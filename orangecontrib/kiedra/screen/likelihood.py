@@ -38,9 +38,9 @@ def _rescale(cells: Cells, observed: Numbers, chances: Numbers, total: Numbers) 
     ratio, variance = np.full((classes, size), 1e-300), np.full((classes, size), 1e-9)
     for label in range(classes):
         for row in range(cells.size):
-            cell, chance = np.uint32(cells[row]), chances[label, row]
-            ratio[label, cell] += chance
-            variance[label, cell] += chance * (1 - chance)
+            at, chance = np.uint32(cells[row]), chances[label, row]
+            ratio[label, at] += chance
+            variance[label, at] += chance * (1 - chance)
 
     gain, caution = 0.0, 1.0 if classes == 2 else 0.7
     for cell in range(size):
@@ -122,11 +122,24 @@ def measure_synergy(
     present = np.flatnonzero(np.bincount(labels))
     contrasts = np.prod([np.count_nonzero(np.bincount(row)) - 1 for row in codes])
     freedom = contrasts * (len(present) - 1)
-    if not freedom:
+    if not freedom or (len(codes) == 2 and gain > freedom and _risks_add_up(codes, labels)):
         return Synergy(0.0, 0.0)
     statistic = 2 * gain / (_sparseness(cells, background[present]) * design_effect)
     bits = max(gain - freedom / 2, 0) / (len(labels) * np.log(2))
     return Synergy(float(log_tail(statistic, freedom)), float(bits))
+
+
+def _risks_add_up(pair: Codes, labels: Indices) -> bool:
+    """Whether two features' risks add, which is no more a synergy than odds that multiply."""
+    _, first, cell, sizes = np.unique(combine(pair), True, True, True)
+    counts = np.array([np.bincount(cell, labels == label) for label in np.unique(labels)])
+    design = np.hstack([codes[first, None] == np.unique(codes) for codes in pair])
+    smoothed, misfit = (counts + 1) / (sizes + 2), 0.0
+    for risks, weights in zip(counts / sizes, np.sqrt(sizes / smoothed), strict=True):
+        slopes, _, rank, _ = np.linalg.lstsq(design * weights[:, None], risks * weights)
+        misfit += (((risks - design @ slopes) * weights) ** 2).sum()
+    freedom = (len(sizes) - rank) * (len(counts) - 1)
+    return bool(log_tail(misfit, freedom) > np.log(0.01))
 
 
 def _sparseness(cells: Cells, chances: Numbers) -> float:

@@ -75,9 +75,9 @@ def _statistics(
     for label in labels:
         sizes[label] += 1
     present, rarity = 0, -1.0
-    for size in sizes:
-        if size:
-            present, rarity = present + 1, rarity + rows.size / size
+    for class_size in sizes:
+        if class_size:
+            present, rarity = present + 1, rarity + rows.size / class_size
 
     for at in range(features.size):
         codes = fine[features[at]]

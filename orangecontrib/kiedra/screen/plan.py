@@ -90,7 +90,8 @@ class Planner:
         """Count the orders that are cheap enough, and share the rest of the budget among probes."""
         budget = np.clip(_WORK_PER_CELL * self.rows * self.features, _LEAST_WORK, _MOST_WORK)
         budget *= effort / self.contrasts
-        steps, probed = [], []
+        steps: list[Step] = []
+        probed: list[int] = []
         for order in self.orders(max_order):
             if order == 2 or (
                 not probed and self._counting_work(order) <= _COUNTING_SHARE * budget

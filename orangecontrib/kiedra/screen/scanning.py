@@ -74,15 +74,15 @@ def scan_table(
 
 
 class _Search:
-    """Runs the searches on the candidates' codes, and hands their sets to the evidence."""
+    """Runs the searches on the features' codes, and hands their sets to the evidence."""
 
     def __init__(self, evidence: Evidence, seed: np.random.SeedSequence, spread: Spread) -> None:
         self.evidence, self.seed, self.spread = evidence, seed, spread
-        self.candidates = evidence.table.candidates
-        self.ternary = evidence.table.bins.coarse[self.candidates]
+        self.features = evidence.table.in_sets
+        self.ternary = evidence.table.bins.coarse[self.features]
         if len(evidence.rows) < self.ternary.shape[1]:
             self.ternary = self.ternary.take(evidence.rows, axis=1)
-        many = ~evidence.table.bins.ordered[self.candidates]
+        many = ~evidence.table.bins.ordered[self.features]
         self.ternary[many] %= 3
 
     def take(self, step: Step, share: float) -> None:
@@ -109,13 +109,13 @@ class _Search:
                 residuals, np.random.default_rng(self.seed.spawn(1)[0])
             )
             for base in dict.fromkeys(bases):
-                places = np.searchsorted(self.candidates, base)
+                places = np.searchsorted(self.features, base)
                 scores = probing.addition_scores(self.ternary, rows, positive, places)
                 scores[places] = -np.inf
                 best = np.argsort(-scores, kind="stable")[
                     : min(_NEIGHBOURS, len(scores) - len(base))
                 ]
-                grown += [tuple(sorted((*base, int(self.candidates[place])))) for place in best]
+                grown += [tuple(sorted((*base, int(self.features[place])))) for place in best]
         return grown
 
     def _propose(self, step: Step, share: float) -> list[Set]:
@@ -136,5 +136,5 @@ class _Search:
         parts = self.spread(probing.probe if step.probes else counting.count, tasks, share)
         best = Best(*map(np.concatenate, zip(*parts, strict=True)))
         ranked = (row[row >= 0] for row in best.sets[np.argsort(-best.scores, kind="stable")])
-        sets = (tuple(np.unique(self.candidates[row]).tolist()) for row in ranked)
+        sets = (tuple(np.unique(self.features[row]).tolist()) for row in ranked)
         return [members for members in dict.fromkeys(sets) if len(members) > 1][:_PROPOSED]

@@ -86,7 +86,7 @@ class Bench:
         features: Sequence[int] | Indices,
         rng: np.random.Generator,
         size_penalty: float = 0.0,
-        checkpoint: Callable[[], None] | None = None,
+        checkpoint: Callable[[], None] = lambda: None,
         repeats: int = 1,
     ) -> Fitness:
         """The cost function over `features`, cross-validated within `rows`."""

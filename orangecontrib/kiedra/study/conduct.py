@@ -99,7 +99,8 @@ class Study:
         return Findings.from_dict(findings.to_dict()), model
 
     def _splits(self, rng: np.random.Generator) -> list[splits.Split]:
-        data, found = self.bench.data, []
+        data = self.bench.data
+        found: list[splits.Split] = []
         folds = int(np.clip(self.runs, _FEWEST_FOLDS, _MOST_FOLDS))
         while len(found) < self.runs:
             if self.protocol:
@@ -211,7 +212,9 @@ def _features(
 ) -> tuple[Feature, ...]:
     features = []
     for at, name in enumerate(data.names):
-        p = panel.earned.get(at, float(scan.p_values[data.twins.get(at, at)])) if scan else None
+        p = None
+        if scan:
+            p = min(panel.earned.get(at, 1.0), float(scan.p_values[data.twins.get(at, at)]))
         if at in data.kept:
             features.append(Feature(name, 1.0, None, 1.0, "kept"))
         else:

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from orangecontrib.kiedra.screen.evidence import ALPHA, Evidence
+from orangecontrib.kiedra.screen.redundancy import redundancies
 from orangecontrib.kiedra.study.bench import Bench
 from orangecontrib.kiedra.study.findings import PanelStep
 from orangecontrib.kiedra.study.progress import Stopped
@@ -19,6 +20,8 @@ from orangecontrib.kiedra.wrapper.learners import Weights
 from orangecontrib.kiedra.wrapper.machine import Indices
 
 _MAJORITY = 0.5
+_NEAR_COPY = 0.55  # shared information, at a correlation of about 0.96
+_FIRM_P = 0.001
 _STEADY_ROWS = 1000  # fewer rows are cross-validated several times over
 
 
@@ -52,8 +55,9 @@ def best_prefix(
     if not supported.any():  # the held-out score alone was significant
         supported = favoured
     ranking = np.lexsort((evidence.log_p, -relevance))
-    backed = ranking[supported[ranking]][: largest_panel(len(data.labels))]
-    unbacked = ranking[(favoured & ~supported)[ranking]]
+    largest = largest_panel(len(data.labels))
+    backed = _without_copies(ranking[supported[ranking]][: 2 * largest], evidence)[:largest]
+    unbacked = ranking[favoured[ranking] & ~np.isin(ranking, backed)]
     features = np.concatenate([backed, unbacked])
     if not features.size:
         return Panel(features, bench.learner)
@@ -74,19 +78,41 @@ def best_prefix(
     except Stopped:
         return Panel(backed[favoured[backed]], fitness.learner)
 
-    # What the tests have shown to add to the rest stays, unless it does more harm than luck would.
-    luck = 0.25 / np.sqrt(len(rows))
-    price = np.where(np.isin(ranking, evidence.core), -luck, price_of_a_feature(len(rows)))
-    # These scores flatter short prefixes most, whose features won on the same rows. So the panel
-    # is no shorter than the runs' own.
-    least = max(1, round(stability[ranking].sum()))
-    size = least + int(np.argmax((scores - np.cumsum(price))[least - 1 :]))
+    size = _best_size(scores, ranking, evidence, stability, len(rows))
     curve = (PanelStep(data.names[f], at + 1, float(scores[at])) for at, f in enumerate(ranking))
     chosen = set(ranking[:size])
     for found in evidence.interactions:
         if chosen.intersection(found.features).difference(evidence.leading):
-            chosen.update(found.features)  # a part of a pure interaction predicts nothing
+            # A part of a pure interaction predicts nothing.
+            chosen.update(set(found.features).difference(data.kept))
     return Panel(np.array(sorted(chosen)), fitness.learner, tuple(curve), earned)
+
+
+def _without_copies(ranking: Indices, evidence: Evidence) -> Indices:
+    """Of near copies, keep those that add to the background model, or else the first."""
+    pairs = redundancies(evidence, ranking.tolist())
+    copies = {frozenset(pair.features) for pair in pairs if pair.strength >= _NEAR_COPY}
+    chosen = set(evidence.core)
+    for feature in ranking:
+        if not any({feature, other} in copies for other in chosen):
+            chosen.add(feature)
+    return ranking[np.isin(ranking, list(chosen))]
+
+
+def _best_size(
+    scores: Weights, ranking: Indices, evidence: Evidence, stability: Weights, rows: int
+) -> int:
+    """The length of the prefix whose score is best for the price of its features."""
+    luck, weak = 0.25 / np.sqrt(rows), evidence.log_p[ranking] > np.log(_FIRM_P)
+    # One or two weak results are what chance gives now and then; more of them mean many effects.
+    doubtful = weak & (weak.sum() <= 2)
+    price = np.where(doubtful, 2 * luck, price_of_a_feature(rows))
+    # What the tests have shown to add to the rest stays, unless it does more harm than luck would.
+    price[np.isin(ranking, evidence.core) & ~doubtful] = -luck
+    # The scores flatter short prefixes most, whose features won on the same rows. So the panel is
+    # no shorter than the runs' own.
+    least = max(1, round(stability[ranking[~doubtful]].sum()))
+    return least + int(np.argmax((scores - np.cumsum(price))[least - 1 :]))
 
 
 def _earned(
@@ -98,12 +124,14 @@ def _earned(
     inflation = repeats * evidence.design_effect * len(evidence.table.labels) / len(evidence.rows)
 
     def right(weights: Weights) -> Weights:
+        fitness.checkpoint()
         predictions = validation.predict(fitness.learner, fitness.with_kept(weights))
         return class_weight * (predictions.labels == validation.truth)
 
-    p_values, places = {}, range(first, len(candidate))
-    with_all = right(candidate) if places else None
-    for at in places:
+    if first == len(candidate):
+        return {}
+    p_values, with_all = {}, right(candidate)
+    for at in range(first, len(candidate)):
         gain = with_all - right(candidate * (np.arange(len(candidate)) != at))
         p_values[at] = float(ndtr(-gain.sum() / np.sqrt(2 * inflation * (gain @ gain) + 1e-12)))
     return p_values

@@ -12,7 +12,7 @@ from orangecontrib.kiedra.study.bench import Bench
 from orangecontrib.kiedra.study.findings import Run
 from orangecontrib.kiedra.study.shortlist import Shortlist
 from orangecontrib.kiedra.study.splits import Split
-from orangecontrib.kiedra.study.tuning import separate_effects, tuned
+from orangecontrib.kiedra.study.tuning import Parts, separate_effects, tuned
 from orangecontrib.kiedra.study.workers import Monitor
 from orangecontrib.kiedra.wrapper.fitness import Fitness
 from orangecontrib.kiedra.wrapper.learners import Weights
@@ -70,7 +70,8 @@ def run(
     bench, data, (rows, held_out) = design.bench, design.bench.data, split
     rng = np.random.default_rng(seed)
     features, start, guess = data.candidates, Start(), np.ones(len(data.candidates))
-    backed, parts = guess > 0, ()
+    backed = guess > 0
+    parts: Parts = ()
     if design.proposals:
         evidence = Evidence(design.proposals.table, rows, design.proposals.orders, rng)
         evidence.consider(design.proposals.sets)

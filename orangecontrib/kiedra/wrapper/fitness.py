@@ -32,14 +32,14 @@ class Fitness:
         size_penalty: float = 0.0,
         kept: int = 0,
         n_jobs: int | None = 1,
-        checkpoint: Callable[[], None] | None = None,
+        checkpoint: Callable[[], None] = lambda: None,
     ) -> None:
         check_metric(scoring)
         if not 0 <= size_penalty < 1:
             raise ValueError(f"size_penalty is {size_penalty}; use a share from 0 to below 1.")
         self.validation, self.learner, self.scoring = validation, learner, scoring
         self.size_penalty, self.n_jobs = size_penalty, n_jobs
-        self._checkpoint = checkpoint
+        self.checkpoint = checkpoint
         self.n_variables = int(validation.sample.encoding.feature[-1]) + 1 - kept
         self.computed = 0
         self._kept = np.ones(kept)
@@ -70,8 +70,7 @@ class Fitness:
 
     def score(self, candidate: Weights, learner: Any = None) -> float:
         """One candidate's score, past the cache, with our learner or a variant of it."""
-        if self._checkpoint:
-            self._checkpoint()
+        self.checkpoint()
         validation, learner = self.validation, self.learner if learner is None else learner
         predictions = validation.predict(learner, self.with_kept(candidate))
         by_fold = score_parts(self.scoring, validation.truth, predictions, validation.folds)

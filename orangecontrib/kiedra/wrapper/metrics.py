@@ -37,7 +37,8 @@ def score_parts(
         inside = [part == number for number in range(parts)]
         return np.array([_auc(truth[at], predictions.margins[at], weights[at]) for at in inside])
     cells = (part * classes + truth) * classes + predictions.labels
-    confusion = np.bincount(cells, weights, parts * classes**2).reshape(parts, classes, classes)
+    counts = np.bincount(cells, weights, parts * classes**2).astype(np.float64)
+    confusion = counts.reshape(parts, classes, classes)
     return _FROM_CONFUSION[metric](confusion.diagonal(0, 1, 2), confusion.sum(2), confusion.sum(1))
 
 
@@ -65,7 +66,7 @@ def _f1_macro(right: Numbers, true: Numbers, said: Numbers) -> Numbers:
 
 
 def _matthews(right: Numbers, true: Numbers, said: Numbers) -> Numbers:
-    true, said, total = true.astype(float), said.astype(float), true.sum(1).astype(float)
+    total = true.sum(1)
     spread = (total**2 - (true**2).sum(1)) * (total**2 - (said**2).sum(1))
     covariance = right.sum(1) * total - (true * said).sum(1)
     return np.where(spread > 1e-12 * total**4, _ratio(covariance, np.sqrt(abs(spread))), 0)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 KERNELS = ("rbf", "poly", "linear", "sigmoid")
 METRICS = ("balanced_accuracy", "accuracy", "f1_macro", "matthews_corrcoef", "roc_auc")
@@ -41,7 +42,7 @@ class SVM:
     parts: tuple[tuple[str, ...], ...] = ()
     degree: int = 3
     coef0: float = 1.0
-    class_weight: str | Mapping[object, float] | None = "balanced"
+    class_weight: str | Mapping[Any, float] | None = "balanced"
     tolerance: float = 0.01
 
     def __post_init__(self) -> None:

@@ -53,7 +53,7 @@ class Dual(NamedTuple):
 def open_dual(
     cache: RowCache, members: NDArray[np.intp], positives: int, memory: Floats, whole: bool
 ) -> Dual:
-    """The problem at zero coefficients and zero bounds. The first `positives` members have y = 1."""
+    """The problem at zero coefficients and bounds. The first `positives` members have y = 1."""
     size = padded(members.size)
     lines = aligned_zeros(5, size)
     for k in range(size):
@@ -200,7 +200,7 @@ def _ascend(cache: RowCache, dual: Dual, tolerance: float, most_steps: int) -> i
 
 
 @inner
-def _extremes(dual: Dual) -> tuple[float, float]:
+def _extremes(dual: Dual) -> tuple[float32, float32]:
     """The highest gradient that may rise, and the lowest that may fall."""
     highest, lowest = float32(-np.inf), float32(np.inf)
     for k in range(dual.members.size):
@@ -257,4 +257,4 @@ def solve(cache: RowCache, dual: Dual, tolerance: float, memory: Floats) -> floa
         if dual.rise[k] == 0 and dual.fall[k] == 0:
             total, free = total + dual.gradient[k], free + 1
     highest, lowest = _extremes(dual)
-    return total / free if free else (highest + lowest) / 2
+    return total / free if free else float(highest + lowest) / 2
