@@ -29,6 +29,7 @@ SETTINGS = {
     "max_order": 5,
     "effort": 1.0,
     "keep": ["age"],
+    "grouped": False,
     "protocol": "default",
 }
 

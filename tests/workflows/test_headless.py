@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 
 import pytest
 from Orange.data import Table
+from orangewidget.utils.filedialogs import RecentPath
 
 from orangecontrib.kiedra import Kiedra
 from orangecontrib.kiedra.bridge.sources import SAMPLES
@@ -46,7 +47,7 @@ def test_the_canvas_python_and_the_command_line_agree():
 
 
 def test_a_workflow_saved_by_version_0_1_keeps_its_settings():
-    findings = findings_of("workflow", Path(__file__).with_name("saved-by-0.1.ows"))
+    findings = findings_of("workflow", Path(__file__).parents[1] / "saved" / "workflow-0.1.ows")
     assert (findings["seed"], len(findings["runs"])) == (7, 3)
     assert findings["held_out"]["metric"] == "roc_auc"
     assert findings["model"]["kernel"] == "linear"
@@ -74,7 +75,7 @@ def test_examples_hold_only_literal_settings():
         assert {p.get("format") for p in ElementTree.parse(path).iter("properties")} == {"literal"}
 
 
-def test_pickled_settings_are_never_loaded(tmp_path):
+def test_pickled_code_is_never_run(tmp_path):
     class Touch:
         def __reduce__(self):
             return Path.touch, (tmp_path / "touched",)
@@ -88,6 +89,17 @@ def test_pickled_settings_are_never_loaded(tmp_path):
     assert done.returncode == 1
     assert "The settings of Study Data are pickled" in done.stderr
     assert not (tmp_path / "touched").exists()
+
+
+def test_oranges_file_widget_can_feed_a_workflow(tmp_path):
+    def with_file(root):
+        paths = [RecentPath("", "sample-datasets", "iris.tab")]
+        stored = pickle.dumps({"recent_paths": paths, "__version__": 1})
+        settings_of(root, "Study Data").set("format", "pickle")
+        settings_of(root, "Study Data").text = base64.b64encode(stored).decode()
+        root.find("nodes/node").set("qualified_name", "Orange.widgets.data.owfile.OWFile")
+
+    assert findings_of("workflow", edited(tmp_path, with_file))["target"] == "iris"
 
 
 def test_a_widget_error_fails_the_command(tmp_path):

@@ -46,7 +46,7 @@ def session() -> Iterator[WidgetRegistry]:
 
 @contextmanager
 def opened(path: Path, registry: WidgetRegistry) -> Iterator[WidgetsScheme]:
-    """A workflow, paused. Pickled settings are never loaded, because that can run any code."""
+    """A workflow, paused. Pickled settings may hold only the types that Orange knows to be safe."""
     workflow = Config.workflow_constructor()
     workflow.set_runtime_env("basedir", str(path.parent))
     workflow.signal_manager.pause()
@@ -61,7 +61,7 @@ def _load(workflow: WidgetsScheme, path: Path, registry: WidgetRegistry) -> None
     pickled = []
 
     def on_error(error: Exception) -> None:
-        if not isinstance(error, readwrite.UnsupportedPickleFormatError):
+        if not isinstance(error, readwrite.UnsafeUnpicklingError):
             raise error
         pickled.append(error.node)
 
@@ -72,7 +72,7 @@ def _load(workflow: WidgetsScheme, path: Path, registry: WidgetRegistry) -> None
                 registry=registry,
                 error_handler=on_error,
                 warning_handler=lambda _: None,
-                pickle_fallback=readwrite.PickleFallback.NONE,
+                pickle_fallback=readwrite.PickleFallback.RESTRICTED,
             )
     except readwrite.UnknownWidgetDefinition as error:
         raise ValueError(

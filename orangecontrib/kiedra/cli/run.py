@@ -16,7 +16,7 @@ from orangecontrib.kiedra import search
 from orangecontrib.kiedra.cli.printing import INTERRUPTED, print_findings, tell
 from orangecontrib.kiedra.data.reading import read_table
 from orangecontrib.kiedra.data.roles import split_roles
-from orangecontrib.kiedra.study.progress import Progress
+from orangecontrib.kiedra.study.progress import COMPILING, Progress
 from orangecontrib.kiedra.study.recipe import Recipe
 
 CONNECT_SECONDS = 10
@@ -103,13 +103,16 @@ def _interruption() -> Iterator[Event]:
 
 @contextmanager
 def _progress_bar() -> Iterator[Callable[[Progress], None]]:
-    """A bar on a terminal, and nothing elsewhere."""
+    """A bar on a terminal; elsewhere, only one line if there is compiling to wait for."""
     layout = "{percentage:3.0f}% |{bar:30}| {elapsed} {desc}"
-    hidden = not sys.stderr.isatty()
+    hidden, told = not sys.stderr.isatty(), Event()
     with tqdm(total=1, bar_format=layout, leave=False, miniters=0, disable=hidden) as bar:
 
         def watch(progress: Progress) -> None:
             with bar.get_lock():
+                if hidden and progress.stage == COMPILING and not told.is_set():
+                    told.set()
+                    tell(f"{COMPILING}.")
                 if not hidden and progress.stage != bar.desc:
                     bar.set_description_str(progress.stage)
                 bar.update(max(progress.fraction - bar.n, 0))

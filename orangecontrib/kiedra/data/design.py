@@ -12,7 +12,7 @@ from .filters import failing_genotypes
 from .preparation import prepare
 from .roles import assign_roles
 from .simulation import add_noise
-from .splitting import split_rows
+from .splits import by_share
 from .wording import Remarks, counted
 
 FEATURE, TARGET, GROUP, KEPT, IGNORED = ROLES = ("feature", "target", "group", "kept", "ignored")
@@ -58,8 +58,8 @@ class Designed:
         classes = "; ".join(f"{name}: {size:,}" for name, size in self.classes.items())
         training, test = map(len, self.split)
         return [
-            f"{training + test:,} rows ({training:,} for training, {test:,} for testing) and "
-            f"{counted(features, 'feature')}.",
+            f"Data has {training + test:,} rows and {counted(features, 'feature')}. "
+            f"Training Data and Test Data split them into {training:,} and {test:,}.",
             f"Rows by '{self.having(TARGET)[0]}' are {classes}.",
             *self.notes,
         ]
@@ -124,10 +124,11 @@ def _with_split(result: Designed, design: Design) -> Designed:
     left_out = {dataset.names[at]: reason for at, reason in dataset.left_out.items()}
     for at, twin in dataset.twins.items():
         left_out[dataset.names[at]] = f"a duplicate of '{dataset.names[twin]}'"
+    training, test = by_share(dataset, 1 - design.test_share, np.random.default_rng(design.seed))
     return replace(
         result,
         left_out={**result.left_out, **left_out},
         notes=dataset.notes,
         classes=dict(zip(dataset.classes, np.bincount(dataset.labels).tolist(), strict=True)),
-        split=split_rows(dataset, design.test_share, design.seed),
+        split=(dataset.rows[training], dataset.rows[test]),
     )

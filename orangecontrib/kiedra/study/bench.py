@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from orangecontrib.kiedra.data import splits
 from orangecontrib.kiedra.data.dataset import Dataset
 from orangecontrib.kiedra.data.preparation import align_labels
-from orangecontrib.kiedra.study import splits
 from orangecontrib.kiedra.wrapper.encoding import Encoding
 from orangecontrib.kiedra.wrapper.fitness import Fitness
 from orangecontrib.kiedra.wrapper.kernels import Floats

@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from orangecontrib.kiedra import __version__
+from orangecontrib.kiedra.data import splits
 from orangecontrib.kiedra.data.dataset import Dataset
 from orangecontrib.kiedra.screen.evidence import ALPHA, MAIN_SHARE, SETS_SHARE
 from orangecontrib.kiedra.screen.likelihood import p_value
 from orangecontrib.kiedra.screen.scanning import Scan
 from orangecontrib.kiedra.search import Optimizer
-from orangecontrib.kiedra.study import notes, splits
+from orangecontrib.kiedra.study import notes
 from orangecontrib.kiedra.study.bench import Bench
 from orangecontrib.kiedra.study.cohort import Cohort
 from orangecontrib.kiedra.study.consensus import co_selection, relevance_and_stability
@@ -198,6 +199,7 @@ class Study:
             "max_order": self.max_order,
             "effort": self.effort,
             "keep": [data.names[feature] for feature in data.kept],
+            "grouped": data.units is not None,
             "protocol": "paper" if self.protocol else "default",
             **(asdict(self.protocol) if self.protocol else {}),
         }

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import check_cv
 
+from orangecontrib.kiedra.data import splits
 from orangecontrib.kiedra.data.preparation import prepare
-from orangecontrib.kiedra.study import splits
 from orangecontrib.kiedra.study.bench import Bench, learner_for
 from orangecontrib.kiedra.study.cohort import Cohort
 from orangecontrib.kiedra.study.runs import default_size_penalty

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+COMPILING = "Compiling, on first use only (about half a minute)"
+
 
 class Stopped(Exception):
     """The study was stopped before any run had finished."""

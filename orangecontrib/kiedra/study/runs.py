@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from orangecontrib.kiedra.data.splits import Split
 from orangecontrib.kiedra.screen.evidence import Evidence, Set, Table
 from orangecontrib.kiedra.search import Optimizer, Start, evolve
 from orangecontrib.kiedra.study.bench import Bench
 from orangecontrib.kiedra.study.findings import Run
 from orangecontrib.kiedra.study.shortlist import Shortlist
-from orangecontrib.kiedra.study.splits import Split
 from orangecontrib.kiedra.study.tuning import Parts, separate_effects, tuned
 from orangecontrib.kiedra.study.workers import Monitor
 from orangecontrib.kiedra.wrapper.fitness import Fitness

@@ -13,9 +13,7 @@ from joblib.parallel import get_active_backend
 
 from orangecontrib.kiedra.blas import one_blas_thread
 from orangecontrib.kiedra.compiling import on_compiling
-from orangecontrib.kiedra.study.progress import Progress, Stopped
-
-COMPILING = "Compiling, on first use only (about a minute)"
+from orangecontrib.kiedra.study.progress import COMPILING, Progress, Stopped
 
 
 class Monitor:

@@ -85,3 +85,5 @@ class TextTable(QTableWidget):
                     )
                 self.setItem(row, column, item)
         self.resizeColumnsToContents()
+        for column in range(len(header)):
+            self.setColumnWidth(column, self.columnWidth(column) + self.fontMetrics().height() // 2)

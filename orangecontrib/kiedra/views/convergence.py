@@ -11,9 +11,8 @@ from AnyQt.QtGui import QColor, QPalette
 from AnyQt.QtWidgets import QSizePolicy, QWidget
 
 from orangecontrib.kiedra.search.comparison import Band
+from orangecontrib.kiedra.views.marks import SERIES
 
-# The Okabe-Ito colours, without black. Yellow is last because it is faint on white.
-COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#999999", "#F0E442")
 LINE_STYLES = (Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DotLine)
 
 
@@ -60,9 +59,9 @@ class ConvergencePlot(pg.PlotWidget):
     def show_run(self, run: int, history: Sequence[float]) -> None:
         """Draw or extend one run's curve, from its best fitness in each generation."""
         if run not in self._curves:
-            pen = pg.mkPen(COLOURS[0], width=1.5)
+            pen = pg.mkPen(SERIES[0], width=1.5)
             self._curves[run] = self.getPlotItem().plot(
-                pen=pen, antialias=True, symbolPen=None, symbolBrush=COLOURS[0], symbolSize=5
+                pen=pen, antialias=True, symbolPen=None, symbolBrush=SERIES[0], symbolSize=5
             )
             # The more curves, the fainter each, so that their bulk shows.
             for curve in self._curves.values():
@@ -78,7 +77,7 @@ class ConvergencePlot(pg.PlotWidget):
         self.clear()
         plot = self.getPlotItem()
         plot.setLabel("bottom", "Evaluations")
-        for band, (style, colour) in zip(bands, cycle(product(LINE_STYLES, COLOURS))):
+        for band, (style, colour) in zip(bands, cycle(product(LINE_STYLES, SERIES))):
             fill = QColor(colour)
             fill.setAlpha(min(50, 15 + 100 // len(bands)))
             edges = (pg.PlotCurveItem(band.evaluations, edge) for edge in (band.low, band.high))

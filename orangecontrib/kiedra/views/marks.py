@@ -6,6 +6,8 @@ from orangecontrib.kiedra.study.findings import Interaction
 
 # Okabe and Ito's palette, which the common kinds of colour blindness can tell apart.
 BLUE, SKY, ORANGE, VERMILION, GREEN = "#0072B2", "#56B4E9", "#E69F00", "#D55E00", "#009E73"
+# For curves. Yellow is last because it is faint on white.
+SERIES = (BLUE, ORANGE, GREEN, VERMILION, "#CC79A7", SKY, "#999999", "#F0E442")
 MARGIN = 14
 ROW = 20
 

@@ -38,6 +38,7 @@ def _search(findings: Findings) -> list[str]:
         f"Weightings were scored by {metric_name(settings['scoring'])} in stratified "
         f"{settings['cv']}-fold cross-validation, with {price}.",
         f"The classifier was {settings['learner']}.",
+        "Related rows stayed on one side of every split." if settings["grouped"] else "",
         _SCALINGS.get(settings["scaling"], ""),
         f"Every model held {join_names(findings.kept, most=50)}." if findings.kept else "",
         "A feature's relevance is its mean weight in the runs' best weightings.",
@@ -74,4 +75,7 @@ def _tested(findings: Findings) -> list[str]:
         "is then the prefix of the relevance ranking with the best cross-validated score for its "
         "size, among features with an adjusted p-value below 0.05 or a main effect that passes "
         "Benjamini and Hochberg's procedure.",
+        "The final kernel was a sum, with one term for each group of interacting features."
+        if findings.model.get("parts")
+        else "",
     ]

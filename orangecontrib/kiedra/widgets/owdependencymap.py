@@ -71,7 +71,9 @@ class OWDependencyMap(PictureTabs, OWWidget):
         gui.spin(box, self, "features_shown", 6, 60, 2, label="Features", callback=self._map)
 
         box = gui.vBox(self.controlArea, "Tested Dependencies")
-        self.listing = QListWidget(horizontalScrollBarPolicy=Qt.ScrollBarAlwaysOff, spacing=2)
+        self.listing = QListWidget(
+            horizontalScrollBarPolicy=Qt.ScrollBarAlwaysOff, spacing=2, wordWrap=True
+        )
         self.listing.currentRowChanged.connect(self._on_row)
         box.layout().addWidget(self.listing)
         self.evidence_box = gui.vBox(self.controlArea, "Odds Ratios For")

@@ -161,7 +161,7 @@ class OWStudyData(TaskWidget):
         self.view.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
         self.view.horizontalHeader().setStretchLastSection(True)
         self.view.horizontalHeader().setDefaultAlignment(Qt.AlignLeft)
-        for column, letters in enumerate((18, 9, 12, 14, 8)):
+        for column, letters in enumerate((26, 10, 14, 30, 10)):
             self.view.setColumnWidth(column, letters * self.fontMetrics().averageCharWidth())
         self.view.setMinimumHeight(14 * self.fontMetrics().height())
         box = gui.vBox(self.mainArea, "Columns", stretch=1)
@@ -178,7 +178,7 @@ class OWStudyData(TaskWidget):
         gui.vBox(self.mainArea, "Summary").layout().addWidget(self.summary)
 
     def sizeHint(self) -> QSize:
-        return QSize(1200, 740)
+        return QSize(1240, 740)
 
     @Inputs.data
     def set_data(self, data: Table | None) -> None:

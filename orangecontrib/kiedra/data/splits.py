@@ -1,10 +1,11 @@
 """Splits of the rows that keep the classes' shares and never part a unit."""
 
 import numpy as np
+from numpy.typing import NDArray
 
-from orangecontrib.kiedra.data.dataset import Dataset
-from orangecontrib.kiedra.wrapper.machine import Indices
+from .dataset import Dataset
 
+Indices = NDArray[np.intp]
 Split = tuple[Indices, Indices]  # training rows, held-out rows
 
 

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from orangecontrib.kiedra.data import splits
 from orangecontrib.kiedra.data.preparation import prepare
-from orangecontrib.kiedra.study import splits
 
 
 def dataset(rng, rows, groups=None, share=0.3):
