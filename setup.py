@@ -69,7 +69,7 @@ setup(
             "ruff",
         ],
         "dask": ["dask", "distributed"],
-        "benchmarks": ["Boruta", "fast-select", "sklearn-genetic-opt"],
+        "benchmarks": ["Boruta", "fast-select", "psutil", "sklearn-genetic-opt"],
     },
     entry_points={
         "console_scripts": [f"kiedra = {PACKAGE}.cli:main"],

@@ -14,7 +14,7 @@ def examples(page):
     return re.findall(r"```python\n(.*?)```", PAGES[page].read_text(encoding="utf-8"), re.DOTALL)
 
 
-@pytest.mark.parametrize("page", filter(examples, PAGES))
+@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)])
 def test_the_examples_run_and_print(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     exec("\n".join(examples(page)), {})

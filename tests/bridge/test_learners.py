@@ -24,7 +24,7 @@ QUICK = Recipe(runs=3)
 
 def test_the_stock_svm_becomes_ours_without_its_iteration_limit():
     stock = modelling.SVMLearner(C=3, kernel="poly", degree=2, gamma=0.5, coef0=1, max_iter=100)
-    assert to_classifier(stock) == SVM("poly", 3, 0.5, None, 2, 1, class_weight=None)
+    assert to_classifier(stock) == SVM("poly", 3, 0.5, degree=2, coef0=1, class_weight=None)
     nu = to_classifier(modelling.NuSVMLearner(nu=0.3, max_iter=100, probability=True))
     assert nu.get_params() == NuSVC(nu=0.3, gamma="auto").get_params()
     assert to_classifier(WeightedSVMLearner(SVM(C=2))) == SVM(C=2)

@@ -142,3 +142,11 @@ def test_a_feature_that_acts_only_with_a_covariate_is_found_and_its_mirror_is_no
     assert findings.selected == ("x2", "sex")
     assert [each.features for each in findings.interactions] == [("x2", "sex")]
     assert p_values(findings)["mirror"] > 0.05
+
+
+def test_an_oversampled_class_is_no_evidence():
+    _, X = noise(10, 315, 10)
+    rows = np.r_[np.repeat(np.arange(15), 20), 15:315]
+    findings = Kiedra().fit(X.iloc[rows], rows < 15).findings_
+    assert not findings.selected
+    assert findings.held_out.score < 0.7

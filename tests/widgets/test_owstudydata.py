@@ -40,7 +40,7 @@ class TestStudyData(WidgetTest):
         found = prepare(*study_inputs(self.output()))
         assert_same_study(found, dataset_of(self.file))
         assert found.notes == dataset_of(self.file).notes
-        assert (len(self.output("training")), len(self.output("test"))) == (46, 14)
+        assert (len(self.output("training")), len(self.output("test"))) == (45, 15)
         assert [self.cell("call", at) for at in (1, 2, 3)] == [
             "feature",
             "categorical",

@@ -79,7 +79,7 @@ def _add_run_options(run: ArgumentParser) -> None:
         "--runs",
         metavar="N",
         type=_number(int, lambda n: n >= 1, "a whole number of 1 or more"),
-        help="repetitions of the search (default: the preset's)",
+        help="repetitions of the search (default: 10, or 30 with --paper)",
     )
     add(
         "--max-order",

@@ -52,6 +52,10 @@ class Dataset:
     twins: Mapping[int, int] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
 
+    def units_of(self, rows: NDArray[np.intp]) -> NDArray[np.intp]:
+        """The unit of each of `rows`; a row that stands alone is its own."""
+        return rows if self.units is None else self.units[rows]
+
     @cached_property
     def levels(self) -> NDArray[np.intp]:
         """The number of categories of each feature; 0 for a number."""

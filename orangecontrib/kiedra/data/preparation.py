@@ -75,7 +75,7 @@ def prepare(
         _check_candidates(found, names, kept)
         copies = np.full(len(rows), -1, dtype=np.intp)
         if guard:
-            copies = find_copies(features.values, found.usable(len(names)))
+            copies = find_copies(features.values, labels, found.usable(len(names)))
         units = join_units(group_numbers[rows], copies)
         testable = _testable(target, rows, units)
         if testable.all():

@@ -32,15 +32,19 @@ def find_twins(
     return twins
 
 
-def find_copies(values: NDArray[np.float32], columns: NDArray[np.intp]) -> NDArray[np.intp]:
+def find_copies(
+    values: NDArray[np.float32], labels: NDArray[np.intp], columns: NDArray[np.intp]
+) -> NDArray[np.intp]:
     """Give copies of a row one number and other rows -1; repeats by chance are not copies."""
     patterns = _row_patterns(values, columns)
     sizes = np.bincount(patterns)
     pairs = int((sizes * (sizes - 1) // 2).sum())
     if not pairs or _natural(pairs, values, columns):
         return np.full(len(values), -1, dtype=np.intp)
-    # Correlated columns make a few patterns very common; copying does not.
-    copied = (sizes > 1) & (sizes <= 10 * np.median(sizes))
+    # Correlated columns make a few patterns very common, in several classes. Oversampling does
+    # too, but within one.
+    classes = np.bincount(np.unique([patterns, labels], axis=1)[0])
+    copied = (sizes > 1) & ((sizes <= 10 * np.median(sizes)) | (classes == 1))
     return np.where(copied[patterns], patterns, -1)
 
 

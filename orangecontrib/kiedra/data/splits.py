@@ -12,9 +12,7 @@ Split = tuple[Indices, Indices]  # training rows, held-out rows
 def _ranks(data: Dataset, rows: Indices, rng: np.random.Generator) -> Indices:
     """Each row's place in a line-up of units by class and size, in random order otherwise."""
     labels = data.labels[rows]
-    unit = np.arange(len(rows))
-    if data.units is not None:
-        unit = np.unique(data.units[rows], return_inverse=True)[1]
+    unit = np.unique(data.units_of(rows), return_inverse=True)[1]
     # A unit of mixed classes counts for its rarest, which is the hardest to spread.
     rarity = np.argsort(np.argsort(np.bincount(labels), kind="stable"))[labels]
     rarest = np.full(unit.max() + 1, rarity.max())

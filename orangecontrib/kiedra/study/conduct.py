@@ -143,11 +143,8 @@ class Study:
         best = evidence.log_p[data.candidates].min()
         if not data.kept:  # covariates beat chance on their own
             rows = np.concatenate([outcome.held_out for outcome in outcomes])
-            independent = (
-                len(evidence.rows) / evidence.design_effect / max(len(rows), len(data.labels))
-            )
             predictions = pooled([outcome.predictions for outcome in outcomes])
-            held_out_p = beats_chance(data.labels[rows], predictions, independent)
+            held_out_p = beats_chance(data.labels[rows], data.units_of(rows), predictions)
             best = min(best, log(held_out_p / (1 - MAIN_SHARE - SETS_SHARE) + 1e-300))
         return float(p_value(best))
 
@@ -170,7 +167,7 @@ class Study:
         held_out = held_out_score(
             self.bench.scoring,
             data.labels[rows],
-            rows if data.units is None else data.units[rows],
+            data.units_of(rows),
             pooled([outcome.predictions for outcome in outcomes]),
             pooled([outcome.with_all_features for outcome in outcomes]),
         )

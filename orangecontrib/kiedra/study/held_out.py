@@ -46,14 +46,15 @@ def held_out_score(
     )
 
 
-def beats_chance(truth: Indices, predictions: Predictions, independent_share: float) -> float:
+def beats_chance(truth: Indices, units: Indices, predictions: Predictions) -> float:
     """The p-value of pooled cross-validation predictions, by their balanced accuracy.
 
-    `independent_share` is the number of independent rows over the number of predictions.
+    The rows of a unit are taken to be right or wrong together.
     """
     present, sizes = np.unique(truth, return_counts=True)
+    worth = sizes**2 / [(np.bincount(units[truth == label]) ** 2).sum() for label in present]
     said = (predictions.labels == present[:, None]).mean(axis=1)
     spread = np.maximum(said * (1 - said), (len(present) - 1) / len(present) ** 2)
-    variance = _POOLING_INFLATION * (spread / (sizes * independent_share)).sum() / len(present) ** 2
+    variance = _POOLING_INFLATION * (spread / worth).sum() / len(present) ** 2
     excess = score("balanced_accuracy", truth, predictions) - 1 / len(present)
     return float(ndtr(-excess / np.sqrt(variance)))

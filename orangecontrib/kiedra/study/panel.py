@@ -69,7 +69,7 @@ def best_prefix(
     try:
         fitness.learner = tuned(fitness, 1.0 * guess, separate_effects(evidence, data.names))
         tests = len(data.candidates)
-        earned = _earned(fitness, 1.0 * favoured[features], len(backed), repeats, evidence)
+        earned = _earned(fitness, 1.0 * favoured[features], len(backed), data.units_of(rows))
         earned = {int(features[at]): p * tests for at, p in earned.items() if p * tests < ALPHA}
         ranking = ranking[np.isin(ranking, [*backed, *earned])]
         prefixes = [1.0 * np.isin(features, ranking[: size + 1]) for size in range(len(ranking))]
@@ -115,13 +115,10 @@ def _best_size(
     return least + int(np.argmax((scores - np.cumsum(price))[least - 1 :]))
 
 
-def _earned(
-    fitness: Fitness, candidate: Weights, first: int, repeats: int, evidence: Evidence
-) -> dict[int, float]:
+def _earned(fitness: Fitness, candidate: Weights, first: int, units: Indices) -> dict[int, float]:
     """For each feature from `first` on, McNemar's p-value for the rows lost without it."""
     validation = fitness.validation
     class_weight = 1 / np.bincount(validation.truth)[validation.truth]
-    inflation = repeats * evidence.design_effect * len(evidence.table.labels) / len(evidence.rows)
 
     def right(weights: Weights) -> Weights:
         fitness.checkpoint()
@@ -133,5 +130,7 @@ def _earned(
     p_values, with_all = {}, right(candidate)
     for at in range(first, len(candidate)):
         gain = with_all - right(candidate * (np.arange(len(candidate)) != at))
-        p_values[at] = float(ndtr(-gain.sum() / np.sqrt(2 * inflation * (gain @ gain) + 1e-12)))
+        by_unit = np.bincount(units[validation.rows], gain)
+        # Twice the variance, because the folds train each other.
+        p_values[at] = float(ndtr(-gain.sum() / np.sqrt(2 * (by_unit @ by_unit) + 1e-12)))
     return p_values
