@@ -93,7 +93,7 @@ def test_a_sparse_matrix_gives_the_findings_of_the_dense_one(table):
 
 def test_the_model_predicts_a_second_cohort_by_column_name(table):
     X, y = table
-    study = Kiedra().fit(X[:200], y[:200], test=(X[200:], y[200:]))
+    study = Kiedra().fit(X[:200].assign(id=range(200)), y[:200], test=(X[200:], y[200:]))
     later = X[200:][["e", "a", "b"]]
     said, chances = study.model_.predict(later), study.model_.predict_proba(later)
     recalls = [(said == label)[y[200:] == label].mean() for label in ("case", "control")]

@@ -131,6 +131,8 @@ def test_separate_effects_all_reach_the_panel():
     findings = Kiedra(runs=5).fit(study.frame.drop(columns="class"), study.frame["class"]).findings_
     assert set(findings.selected) == {name for effect in study.truth for name in effect}
     assert {each.features for each in findings.interactions} == set(study.truth[1:])
+    assert min(f.relevance for f in findings.features if f.name in findings.selected) > 0.5
+    assert findings.held_out.all_features < findings.held_out.score - 0.03
 
 
 def test_a_feature_that_acts_only_with_a_covariate_is_found_and_its_mirror_is_not():

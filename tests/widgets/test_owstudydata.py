@@ -41,7 +41,7 @@ class TestStudyData(WidgetTest):
         assert_same_study(found, dataset_of(self.file))
         assert found.notes == dataset_of(self.file).notes
         assert (len(self.output("training")), len(self.output("test"))) == (45, 15)
-        assert [self.cell("call", at) for at in (1, 2, 3)] == [
+        assert [self.cell("call", at) for at in (1, 2, 4)] == [
             "feature",
             "categorical",
             "AA, AG, GG",
@@ -98,7 +98,7 @@ class TestStudyData(WidgetTest):
         table = self.restore(source="simulation", orders="2, 1", reveal=True, noise=3)
         assert table.X.shape == (1000, 23)
         assert set(self.widget.columns.names[:4]) == {"class", "E1_1", "E1_2", "E2_1"}
-        assert self.cell("E1_2", 5) == "true effect 1 (2-way)"
+        assert self.cell("E1_2", 4) == "true effect 1 (2-way)"
         assert mentions(prepare(*study_inputs(table)), "3 genotype noise features")
         self.widget.controls.rows.setValue(200)
         assert len(self.output()) == 200

@@ -74,6 +74,11 @@ class Bench:
         """The same bench with another learner."""
         return replace(self, learner=learner)
 
+    def unaided(self) -> "Bench":
+        """The bench for the score with all features, whose kernel is not told the interactions."""
+        is_svm = isinstance(self.learner, SVM)
+        return self.with_learner(replace(self.learner, parts=())) if is_svm else self
+
     def some_of(self, rows: Indices, rng: np.random.Generator, limit: int = MOST_ROWS) -> Indices:
         """As many of `rows` as a learner is trained on."""
         balanced = isinstance(self.learner, SVM) and self.learner.class_weight == "balanced"

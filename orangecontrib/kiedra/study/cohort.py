@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from orangecontrib.kiedra.data.dataset import Dataset
 from orangecontrib.kiedra.data.preparation import align, align_labels
@@ -24,6 +25,9 @@ class Cohort:
     @classmethod
     def like(cls, data: Dataset, X: Any, y: Any) -> "Cohort":
         """Code test data like `data`, without the rows whose class is missing or unknown."""
+        if isinstance(X, pd.DataFrame):  # it need not have the columns that were left out
+            absent = [data.names[at] for at in data.left_out if data.names[at] not in X.columns]
+            X = pd.concat([X, pd.DataFrame(np.nan, X.index, absent)], axis=1) if absent else X
         values, labels = align(X, data.names, data.categories), align_labels(y, data.classes)
         if len(values) != len(labels):
             raise ValueError("The test data's features and target differ in length; match them.")

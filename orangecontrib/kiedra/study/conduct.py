@@ -177,10 +177,11 @@ class Study:
         if self.test is None:
             return None
         rows = bench.some_of(np.arange(len(bench.data.labels)), rng)
-        predictions = [
-            self.test.predicted_by(bench.train(rows, features))
-            for features in (panel.features, bench.data.candidates)
-        ]
+        trained = (
+            bench.train(rows, panel.features),
+            bench.unaided().train(rows, bench.data.candidates),
+        )
+        predictions = map(self.test.predicted_by, trained)
         return held_out_score(bench.scoring, self.test.truth, self.test.rows, *predictions)
 
     def _settings(self) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from orangecontrib.kiedra.data import splits
 from orangecontrib.kiedra.data.preparation import prepare
 from orangecontrib.kiedra.study.bench import Bench, learner_for
 from orangecontrib.kiedra.study.cohort import Cohort
-from orangecontrib.kiedra.study.runs import default_size_penalty
+from orangecontrib.kiedra.study.prices import default_size_penalty
 from orangecontrib.kiedra.wrapper.fitness import Fitness
 from orangecontrib.kiedra.wrapper.learners import CrossValidation, Sample, Weights
 from orangecontrib.kiedra.wrapper.machine import Indices

@@ -10,8 +10,8 @@ from orangecontrib.kiedra.screen.evidence import ALPHA, Evidence
 from orangecontrib.kiedra.screen.redundancy import redundancies
 from orangecontrib.kiedra.study.bench import Bench
 from orangecontrib.kiedra.study.findings import PanelStep
+from orangecontrib.kiedra.study.prices import FIRM_P, rebates, standard_error, usual_price
 from orangecontrib.kiedra.study.progress import Stopped
-from orangecontrib.kiedra.study.runs import price_of_a_feature
 from orangecontrib.kiedra.study.shortlist import largest_panel
 from orangecontrib.kiedra.study.tuning import separate_effects, tuned
 from orangecontrib.kiedra.study.workers import Workers
@@ -21,7 +21,6 @@ from orangecontrib.kiedra.wrapper.machine import Indices
 
 _MAJORITY = 0.5
 _NEAR_COPY = 0.55  # shared information, at a correlation of about 0.96
-_FIRM_P = 0.001
 _STEADY_ROWS = 1000  # fewer rows are cross-validated several times over
 
 
@@ -103,12 +102,11 @@ def _best_size(
     scores: Weights, ranking: Indices, evidence: Evidence, stability: Weights, rows: int
 ) -> int:
     """The length of the prefix whose score is best for the price of its features."""
-    luck, weak = 0.25 / np.sqrt(rows), evidence.log_p[ranking] > np.log(_FIRM_P)
+    weak = evidence.log_p[ranking] >= np.log(FIRM_P)
     # One or two weak results are what chance gives now and then; more of them mean many effects.
     doubtful = weak & (weak.sum() <= 2)
-    price = np.where(doubtful, 2 * luck, price_of_a_feature(rows))
-    # What the tests have shown to add to the rest stays, unless it does more harm than luck would.
-    price[np.isin(ranking, evidence.core) & ~doubtful] = -luck
+    price = np.where(doubtful, standard_error(rows), usual_price(rows))
+    price -= rebates(evidence, ranking, rows)
     # The scores flatter short prefixes most, whose features won on the same rows. So the panel is
     # no shorter than the runs' own.
     least = max(1, round(stability[ranking[~doubtful]].sum()))

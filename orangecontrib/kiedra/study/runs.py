@@ -11,6 +11,7 @@ from orangecontrib.kiedra.screen.evidence import Evidence, Set, Table
 from orangecontrib.kiedra.search import Optimizer, Start, evolve
 from orangecontrib.kiedra.study.bench import Bench
 from orangecontrib.kiedra.study.findings import Run
+from orangecontrib.kiedra.study.prices import default_size_penalty, rebates, standard_error
 from orangecontrib.kiedra.study.shortlist import Shortlist
 from orangecontrib.kiedra.study.tuning import Parts, separate_effects, tuned
 from orangecontrib.kiedra.study.workers import Monitor
@@ -18,17 +19,6 @@ from orangecontrib.kiedra.wrapper.fitness import Fitness
 from orangecontrib.kiedra.wrapper.learners import Weights
 from orangecontrib.kiedra.wrapper.machine import Indices
 from orangecontrib.kiedra.wrapper.metrics import Predictions, score
-
-
-def price_of_a_feature(rows: int) -> float:
-    """What a feature must add to the score by default; noisier scores ask for more."""
-    return 0.001 + 0.02 / np.sqrt(rows)
-
-
-def default_size_penalty(rows: int, features: int) -> float:
-    """The size penalty that charges each of `features` its price."""
-    total = price_of_a_feature(rows) * features
-    return total / (1 + total)
 
 
 class Proposals(NamedTuple):
@@ -80,19 +70,24 @@ def run(
         rows, backed = bench.some_of(rows, rng), evidence.supported[features]
         parts = separate_effects(evidence, data.names)
 
-    penalty = design.size_penalty
+    penalty, rebate = design.size_penalty, np.zeros(len(features))
     if penalty is None:
         penalty = default_size_penalty(len(rows), len(features))
+        if design.proposals:
+            rebate = (1 - penalty) * rebates(evidence, features, len(rows))
     fitness = bench.fitness(rows, features, rng, penalty, monitor.checkpoint)
     fitness.learner = tuned(fitness, guess, parts)
-    for snapshot in evolve(design.optimizer, fitness, len(features), rng, start=start):
+    search = evolve(
+        design.optimizer, lambda w: fitness(w) + w @ rebate, len(features), rng, start=start
+    )
+    for snapshot in search:
         monitor.report(number, snapshot.history)
 
     bench, best = bench.with_learner(fitness.learner), snapshot.best
     panel = _pruned(fitness, best, backed)
     predictions = bench.train(rows, features, panel).predict_rows(data, held_out)
     monitor.checkpoint()
-    with_all = bench.train(rows, data.candidates).predict_rows(data, held_out)
+    with_all = bench.unaided().train(rows, data.candidates).predict_rows(data, held_out)
     features_used, weights = features[best > 0], best[best > 0]
     record = Run(
         weights={
@@ -115,5 +110,5 @@ def _pruned(fitness: Fitness, best: Weights, backed: NDArray[np.bool_]) -> Weigh
     if not (best * backed).any():
         return best
     with_them, without = fitness.scores(np.array([best, best * backed]))
-    luck = 1 / np.sqrt(len(fitness.validation.rows))
+    luck = 2 * standard_error(len(fitness.validation.rows))
     return best if with_them - without > luck else best * backed

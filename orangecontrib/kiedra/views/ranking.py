@@ -37,6 +37,10 @@ def leading(
 ) -> list[Feature]:
     """The first `count` features by one of `SORT_KEYS`; by name, the most relevant ones."""
     features = ranked(findings)
+    if len(features) > count and key != "ReliefF":
+        # Of a wide table, a few arbitrary features that have nothing to show would only distract.
+        telling = [f for f in features if f.relevance or _p_or_last(f) < 1]
+        features = telling or features
     if key == "Stability":
         features.sort(key=lambda feature: -feature.stability)
     elif key == "p-value":

@@ -11,7 +11,7 @@ from AnyQt.QtWidgets import QApplication
 
 from orangecontrib.kiedra.data.design import FEATURE, IGNORED, TARGET, Designed
 
-HEADINGS = ("Column", "Role", "Type", "Values", "Missing", "Remark")
+HEADINGS = ("Column", "Role", "Type", "Missing", "Values or remark")
 ROOT = QModelIndex()
 
 
@@ -49,7 +49,14 @@ class ColumnList(QAbstractTableModel):
         names = dict.fromkeys([*source.columns.tolist(), *designed.frame.columns.tolist()])
         # In a wide table, the few columns that are special would be lost among the others.
         special = {name for name, role in designed.roles.items() if role != FEATURE}
-        self._all = sorted(names, key=lambda name: (name not in special, name not in self._remarks))
+        self._all = sorted(
+            names,
+            key=lambda name: (
+                designed.roles.get(name) != TARGET,
+                name not in special,
+                name not in self._remarks,
+            ),
+        )
         self.search(self._search)
 
     def search(self, text: str) -> None:
@@ -76,9 +83,8 @@ class ColumnList(QAbstractTableModel):
         name = self.names[index.row()]
         part = self._designed.roles.get(name, FEATURE)
         if role in (Qt.DisplayRole, Qt.ToolTipRole):
-            text = (name, part, *self._description(name), self._remarks.get(name, ""))[
-                index.column()
-            ]
+            kind, values, gaps = self._description(name)
+            text = (name, part, kind, gaps, self._remarks.get(name) or values)[index.column()]
             return text if role == Qt.DisplayRole else f"<p>{escape(text)}</p>" if text else None
         if role == Qt.ForegroundRole and (part == IGNORED or name in self._designed.left_out):
             return QApplication.palette().brush(QPalette.PlaceholderText)

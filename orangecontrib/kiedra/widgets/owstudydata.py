@@ -161,7 +161,7 @@ class OWStudyData(TaskWidget):
         self.view.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
         self.view.horizontalHeader().setStretchLastSection(True)
         self.view.horizontalHeader().setDefaultAlignment(Qt.AlignLeft)
-        for column, letters in enumerate((26, 10, 14, 30, 10)):
+        for column, letters in enumerate((26, 10, 14, 10)):
             self.view.setColumnWidth(column, letters * self.fontMetrics().averageCharWidth())
         self.view.setMinimumHeight(14 * self.fontMetrics().height())
         box = gui.vBox(self.mainArea, "Columns", stretch=1)
