@@ -54,9 +54,9 @@ def epistasis(
     return noisy.sample(frac=1, axis=1, random_state=number), y, set(X.columns)
 
 
-def seeds(count: int) -> range:
+def seeds(count: int, first: int = FIRST_SEED) -> range:
     """The seeds to report on."""
-    return range(FIRST_SEED, FIRST_SEED + count)
+    return range(first, first + count)
 
 
 @functools.cache

@@ -1,8 +1,8 @@
 """The figures in doc/optimizers.md. Run ``python -m benchmarks.optimizers [PART]``."""
 
-import argparse
 import warnings
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from importlib.util import find_spec
 from time import perf_counter
 
@@ -11,6 +11,7 @@ import Orange.data
 from sklearn.datasets import load_breast_cancer
 from threadpoolctl import threadpool_limits
 
+from benchmarks import common
 from orangecontrib.kiedra import BMDA, EBNA, PBIL, TILDA, UMDA, Kiedra, PBILc, UMDAc, cGA
 from orangecontrib.kiedra.bridge.tables import study_inputs
 from orangecontrib.kiedra.search import Optimizer
@@ -29,6 +30,7 @@ from orangecontrib.kiedra.study.cost import WrapperProblem
 CONTINUOUS = (UMDAc, PBILc, TILDA)
 FIRST_SEED = 2000
 SLOPES = (3.0, 1.3, 0.6)
+seeds = partial(common.seeds, first=FIRST_SEED)
 
 
 def contenders(pool: int, iterations: int = 80) -> dict[str, Optimizer]:
@@ -43,14 +45,10 @@ def contenders(pool: int, iterations: int = 80) -> dict[str, Optimizer]:
 NAMES = tuple(contenders(20))
 
 
-def seeds(count: int) -> range:
-    return range(FIRST_SEED, FIRST_SEED + count)
-
-
-def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    print()
-    for cells in (header, ["---"] * len(header), *rows):
-        print("|", " | ".join(map(str, cells)), "|", flush=True)
+def print_table(names: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    common.header(*names)
+    for cells in rows:
+        common.row(*cells)
 
 
 def structure() -> None:
@@ -202,12 +200,5 @@ def edaspy() -> None:
     print_table(["Case", "Pool", "Generations", *titles], rows)
 
 
-PARTS = {part.__name__: part for part in (structure, functions, wrapper, study, graded, edaspy)}
-
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", nargs="?", choices=PARTS)
-    chosen = parser.parse_args().part
-    for part in [PARTS[chosen]] if chosen else PARTS.values():
-        print(f"\n## {part.__name__}: {part.__doc__}")
-        part()
+    common.main(__doc__, [structure, functions, wrapper, study, graded, edaspy])

@@ -108,15 +108,7 @@ def _genetic(X, y, evaluations: int) -> float:
     )
     with warnings.catch_warnings(action="ignore"):
         taken = seconds(lambda: search.fit(peers.as_numbers(X), y.astype(str)))
-    return (
-        taken
-        * evaluations
-        / sum(
-            search.history["nevals"]
-            if "nevals" in search.history
-            else [pool * (1 + 2 * generations)]
-        )
-    )
+    return taken * evaluations / (pool * (1 + 2 * generations))  # it breeds two pools at a time
 
 
 def studies() -> None:

@@ -46,7 +46,7 @@ class TestStudyData(WidgetTest):
             "categorical",
             "AA, AG, GG",
         ]
-        assert self.cell("<b>id</b>", 5) == "left out: a row number"
+        assert self.cell("<b>id</b>", 4) == "left out: a row number"
 
     def test_names_stay_text(self):
         self.widget.open_file(self.file)
