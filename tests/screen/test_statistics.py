@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy import stats
+from scipy import special, stats
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 from sklearn.preprocessing import OneHotEncoder
@@ -118,3 +118,14 @@ def test_risks_that_add_are_no_synergy():
     codes = rng.integers(0, 3, (2, 40_000)).astype(np.uint8)
     y = (rng.random(40_000) < 0.02 + 0.2 * codes.sum(axis=0)).astype(int)
     assert measure_synergy(codes, y, priors(y)).log_p == 0
+
+
+@pytest.mark.parametrize(("rows", "slope", "offset"), [(400, 3, 0), (150, 8, 0), (1500, 2, -4)])
+def test_a_strong_background_neither_hides_effects_nor_invents_them(rows, slope, offset):
+    rng = np.random.default_rng(7)
+    X = np.c_[rng.normal(size=(rows, 3000)), rng.binomial(2, 0.1, (rows, 3000))]
+    chance = special.expit(slope * rng.normal(size=rows) + offset)
+    y, background = (rng.random(rows) < chance).astype(int), np.array([1 - chance, chance])
+    p = np.exp(main_effects(bins_of(X), np.arange(6000), np.arange(rows), y, background))
+    assert (p < 0.005).mean() < 0.007
+    assert slope > 3 or (p < 0.05).mean() > 0.01

@@ -7,6 +7,8 @@ from orangecontrib.kiedra.compiling import compiled, inner
 from orangecontrib.kiedra.screen.binning import MISSING, Bins, Codes, Indices
 from orangecontrib.kiedra.screen.likelihood import Numbers, log_tail
 
+_MOST_DISCOUNT = 3
+
 
 def main_effects(
     bins: Bins,
@@ -63,6 +65,21 @@ def _trend(observed: Numbers, expected: Numbers, top: int) -> float:
     return best
 
 
+@inner
+def _discount_decided(observed: Numbers, expected: Numbers, size: int, variance: float) -> None:
+    """Take the rows that the background all but decides out of a bin, keeping its residuals.
+
+    They vary less than their number suggests, and would hide what a feature adds.
+    """
+    if_alike = 0.0
+    for count in expected:
+        if_alike += count * (1 - count / size)
+    decided = 1 - 1 / min(max(if_alike / variance, 1), _MOST_DISCOUNT)
+    for label in range(expected.size):
+        observed[label] = max(observed[label] - decided * expected[label], 0)
+        expected[label] *= 1 - decided
+
+
 @compiled
 def _statistics(
     fine: Codes, features: Indices, rows: Indices, labels: Indices, chances: Numbers, alike: bool
@@ -72,6 +89,7 @@ def _statistics(
     trend, levels = np.zeros(features.size), np.zeros(features.size, np.intp)
     observed, expected = np.empty((classes, MISSING + 1)), np.empty((classes, MISSING + 1))
     counts, sizes = np.empty((classes, MISSING + 1), np.int32), np.zeros(classes)
+    variance = np.empty(MISSING + 1)
     for label in labels:
         sizes[label] += 1
     present, rarity = 0, -1.0
@@ -86,9 +104,12 @@ def _statistics(
         for k in range(rows.size):
             counts[np.uintp(labels[k]), codes[np.uintp(rows[k])]] += 1
         if not alike:
+            variance[:] = 1e-9
             for label in range(classes):
                 for k in range(rows.size):
-                    expected[label, codes[np.uintp(rows[k])]] += chances[label, k]
+                    code, chance = codes[np.uintp(rows[k])], chances[label, k]
+                    expected[label, code] += chance
+                    variance[code] += chance * (1 - chance)
 
         top, level_rarity = 0, -1.0
         for level in range(MISSING + 1):
@@ -96,16 +117,19 @@ def _statistics(
             for label in range(classes):
                 observed[label, level] = counts[label, level]
                 size += counts[label, level]
-            if size:
-                levels[at] += 1
-                level_rarity += rows.size / size
-                top = top if level == MISSING else level + 1
+            if not size:
+                continue
+            levels[at] += 1
+            level_rarity += rows.size / size
+            top = top if level == MISSING else level + 1
+            if alike:
                 for label in range(classes):
-                    if alike:
-                        expected[label, level] = size * chances[label, 0]
-                    seen = observed[label, level]
-                    if seen:
-                        shape[at] += 2 * seen * np.log(seen / expected[label, level])
+                    expected[label, level] = size * chances[label, 0]
+            else:
+                _discount_decided(observed[:, level], expected[:, level], size, variance[level])
+            for label in range(classes):
+                seen, due = observed[label, level], expected[label, level]
+                shape[at] += 2 * (due - seen + (seen * np.log(seen / due) if seen else 0))
         freedom[at] = (levels[at] - 1) * (present - 1)
         if freedom[at]:
             williams = level_rarity * rarity / (6 * rows.size * freedom[at])

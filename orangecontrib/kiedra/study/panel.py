@@ -105,7 +105,7 @@ def _best_size(
     weak = evidence.log_p[ranking] >= np.log(FIRM_P)
     # One or two weak results are what chance gives now and then; more of them mean many effects.
     doubtful = weak & (weak.sum() <= 2)
-    price = np.where(doubtful, standard_error(rows), usual_price(rows))
+    price = np.where(doubtful, standard_error(rows) / 2, usual_price(rows))
     price -= rebates(evidence, ranking, rows)
     # The scores flatter short prefixes most, whose features won on the same rows. So the panel is
     # no shorter than the runs' own.

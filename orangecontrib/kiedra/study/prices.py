@@ -6,7 +6,7 @@ from orangecontrib.kiedra.screen.evidence import Evidence
 from orangecontrib.kiedra.wrapper.learners import Weights
 from orangecontrib.kiedra.wrapper.machine import Indices
 
-FIRM_P = 0.001
+FIRM_P = 0.005
 
 
 def standard_error(rows: int) -> float:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from orangecontrib.kiedra.data.splits import Split
 from orangecontrib.kiedra.screen.evidence import Evidence, Set, Table
 from orangecontrib.kiedra.search import Optimizer, Start, evolve
+from orangecontrib.kiedra.search.marginals import BinaryOptimizer
 from orangecontrib.kiedra.study.bench import Bench
 from orangecontrib.kiedra.study.findings import Run
 from orangecontrib.kiedra.study.prices import default_size_penalty, rebates, standard_error
@@ -65,7 +66,7 @@ def run(
     if design.proposals:
         evidence = Evidence(design.proposals.table, rows, design.proposals.orders, rng)
         evidence.consider(design.proposals.sets)
-        shortlist = Shortlist.of(evidence)
+        shortlist = Shortlist.of(evidence, not isinstance(design.optimizer, BinaryOptimizer))
         features, start, guess = shortlist.features, shortlist.start, shortlist.guess
         rows, backed = bench.some_of(rows, rng), evidence.supported[features]
         parts = separate_effects(evidence, data.names)
@@ -78,7 +79,7 @@ def run(
     fitness = bench.fitness(rows, features, rng, penalty, monitor.checkpoint)
     fitness.learner = tuned(fitness, guess, parts)
     search = evolve(
-        design.optimizer, lambda w: fitness(w) + w @ rebate, len(features), rng, start=start
+        design.optimizer, lambda w: fitness(w) + (w > 0) @ rebate, len(features), rng, start=start
     )
     for snapshot in search:
         monitor.report(number, snapshot.history)
@@ -101,7 +102,7 @@ def run(
         history=snapshot.history,
     )
     edges = np.sort(features[snapshot.edges], axis=1)
-    in_panel = features[panel >= 0.5]
+    in_panel = features[panel > 0]
     return Outcome(record, features_used, weights, in_panel, edges, held_out, predictions, with_all)
 
 

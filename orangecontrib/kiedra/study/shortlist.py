@@ -28,8 +28,11 @@ class Shortlist:
     guess: Weights
 
     @classmethod
-    def of(cls, evidence: Evidence) -> "Shortlist":
-        """Rank by evidence; features start in the pool as often as their evidence warrants."""
+    def of(cls, evidence: Evidence, graded: bool) -> "Shortlist":
+        """Rank by evidence; features start in the pool as often as their evidence warrants.
+
+        For `graded` weights, they start as high as their z-score is against the highest.
+        """
         candidates, core, supported = evidence.table.candidates, evidence.core, evidence.supported
         in_core = np.isin(candidates, core)
         ranking = np.lexsort((evidence.log_p[candidates], ~supported[candidates], ~in_core))
@@ -55,4 +58,6 @@ class Shortlist:
         seeds = [place < size for size in sizes if size >= max(len(core), 1)]
         seeds += [np.isin(features, found.features) for found in evidence.interactions[:4]]
         guess = place < (len(core) if evidence.interactions else min(backed, largest))
-        return cls(features, Start(density, np.array(seeds, float)), guess.astype(float))
+        z = np.sqrt(2 * (1 - np.minimum(evidence.log_p[features], 0)))
+        grade = np.where(graded & (place < backed), z / z.max(), 1)
+        return cls(features, Start(grade * density, grade * np.array(seeds)), guess.astype(float))
