@@ -65,12 +65,14 @@ class _Canvas:
 
     def __init__(self) -> None:
         os.environ["QT_QPA_PLATFORM"] = "offscreen"
+        from AnyQt.QtCore import qInstallMessageHandler
         from AnyQt.QtWidgets import QApplication
 
         from orangecontrib.kiedra.widgets.owdependencymap import OWDependencyMap
         from orangecontrib.kiedra.widgets.owkiedra import OWKiedra
         from orangecontrib.kiedra.widgets.owrelevancerank import OWRelevanceRank
 
+        qInstallMessageHandler(lambda *_: None)  # the offscreen platform warns at each layout
         self.application = QApplication.instance() or QApplication([])
         self.kiedra, self.views = OWKiedra(), [OWRelevanceRank(), OWDependencyMap()]
         for widget in (self.kiedra, *self.views):

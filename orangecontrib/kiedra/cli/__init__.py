@@ -1,5 +1,7 @@
 """The `kiedra` command. Each job is imported when it is asked for, so `--help` is instant."""
 
+import atexit
+import gc
 from collections.abc import Sequence
 from importlib import import_module
 
@@ -11,6 +13,9 @@ from orangecontrib.kiedra.study.progress import Stopped
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status."""
     options = parser().parse_args(argv)
+    # Sweeping the libraries' objects, as they load and again at exit, is a third of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         return import_module(f"{__name__}.{options.command}").main(options)
     except (KeyboardInterrupt, Stopped):

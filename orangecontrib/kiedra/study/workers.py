@@ -66,7 +66,9 @@ class Workers:
         """The results of the tasks that end before a stop. They are `share` of all progress."""
         monitor, results = self.monitor, []
         waiting = takewhile(lambda _: not monitor.stopped(), self._sent_once(tasks))
-        for result in self._parallel(delayed(_attempt)(function, monitor, *t) for t in waiting):
+        # A lone task would take less time than joblib needs to notice that it is done.
+        parallel = self._parallel if len(tasks) > 1 or self._client else Parallel(1)
+        for result in parallel(delayed(_attempt)(function, monitor, *t) for t in waiting):
             if result is not None:
                 results.append(result)
                 monitor.fraction += share / len(tasks)
