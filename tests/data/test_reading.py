@@ -131,6 +131,13 @@ def test_roles_by_name():
         split_roles(FRAME, target="sex", group="sex")
 
 
+def test_plink_families_are_groups_unless_ignored(tmp_path):
+    people = {"fid": np.arange(80) // 2, "pheno": [1, 2] * 40}
+    to_bed(tmp_path / "a.bed", np.random.default_rng(0).integers(0, 3, (80, 9)) * 1.0, people)
+    assert dataset_of(tmp_path / "a.bed").units.tolist() == people["fid"].tolist()
+    assert split_roles(read_table(tmp_path / "a.bed"), ignore=["fid"])[2] is None
+
+
 def test_plink_files_agree(tmp_path, write):
     rng = np.random.default_rng(0)
     snps = rng.choice([0, 1, 2, np.nan], (40, 3))

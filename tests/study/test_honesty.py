@@ -55,6 +55,7 @@ def test_repeated_patients_are_no_evidence():
     for findings in (
         Kiedra().fit(visits, y, groups=patient).findings_,
         Kiedra().fit(X.to_numpy()[patient], y).findings_,
+        Kiedra().fit(pd.DataFrame(visits).assign(patient_id=patient), y).findings_,
     ):
         assert not findings.selected
         assert findings.held_out.low < 0.55

@@ -11,7 +11,7 @@ from .columns import Block
 
 ROW_NUMBER = "a row number"
 IDENTIFIER = "an identifier"
-REPEATED_IDENTIFIER = "an identifier that repeats (make it the group if it marks a patient)"
+REPEATED_IDENTIFIER = "an identifier that repeats"
 
 _THING = (
     "sample|patient|subject|participant|individual|person|animal|specimen|record|hospital"

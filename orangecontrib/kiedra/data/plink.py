@@ -7,10 +7,12 @@ import numpy as np
 import pandas as pd
 from bed_reader import open_bed
 
+from .columns import noted
 from .delimited import read_delimited
 from .limits import check_size
 
 IDENTIFIERS = ("FID", "IID", "PAT", "MAT")
+_FEWEST_FAMILIES = 30
 _COUNTED_ALLELE = re.compile(r"(.+)_([ACGTDIB]+|[0-4.])(\(/\w+\))?")
 
 
@@ -39,8 +41,7 @@ def read_raw(path: Path) -> pd.DataFrame:
     if len(set(names)) == snps.shape[1]:
         snps.columns = pd.Index(names)
     study = _study(frame.iloc[:, :6].rename(columns={"#FID": "FID"}), snps)
-    study.attrs["notes"] = frame.attrs["notes"]
-    return study
+    return noted(study, *frame.attrs["notes"])
 
 
 def _study(people: pd.DataFrame, snps: pd.DataFrame) -> pd.DataFrame:
@@ -52,4 +53,8 @@ def _study(people: pd.DataFrame, snps: pd.DataFrame) -> pd.DataFrame:
     )
     frame = pd.concat([people, snps], axis=1, copy=False)
     frame.attrs = {"target": "PHENOTYPE", "ignore": list(IDENTIFIERS)}
+    # A few values stand for cohorts or populations, not for families.
+    if _FEWEST_FAMILIES <= people["FID"].nunique() < len(people):
+        frame.attrs["group"] = "FID"
+        noted(frame, "Some rows share an FID, which makes it the default group.")
     return frame

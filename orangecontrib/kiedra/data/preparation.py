@@ -11,7 +11,7 @@ from .cells import distinct_cells, match_labels, numbers_of, spread
 from .columns import as_frame, blocks, holds_numbers, numbers_in, slices, unique_names
 from .dataset import Dataset
 from .guards import Exclusions, exclude_flat, exclude_misleading
-from .identifiers import find_identifiers
+from .identifiers import REPEATED_IDENTIFIER, find_identifiers
 from .repeats import find_copies, join_units
 from .target import Target, as_indices, as_series, read_groups, read_target
 from .wording import Remarks, counted, listed
@@ -76,6 +76,9 @@ def prepare(
         copies = np.full(len(rows), -1, dtype=np.intp)
         if guard:
             copies = find_copies(features.values, labels, found.usable(len(names)))
+        marker = _patient_marker(features, found) if groups is None else None
+        if marker is not None:
+            group_numbers = read_groups(frame.iloc[:, marker], len(frame))
         units = join_units(group_numbers[rows], copies)
         testable = _testable(target, rows, units)
         if testable.all():
@@ -84,6 +87,8 @@ def prepare(
 
     notes = [*frame.attrs.get("notes", ()), *naming_notes, *target.notes, *features.notes]
     notes += [*_row_notes(target, rows, copies), *found.notes(names)]
+    if marker is not None:
+        notes.append(f"Taken as the group, since none was given: {listed([names[marker]])}.")
     if groups is not None and (alone := int((group_numbers[rows] < 0).sum())):
         notes.append(f"Taken as independent, for want of a group: {counted(alone, 'row')}.")
     return Dataset(
@@ -100,6 +105,12 @@ def prepare(
         twins=found.twins,
         notes=tuple(dict.fromkeys(notes)),
     )
+
+
+def _patient_marker(features: _Features, found: Exclusions) -> int | None:
+    """The finest identifier that repeats. Its rows would give each other away across a split."""
+    repeating = [at for at, reason in found.left_out.items() if reason == REPEATED_IDENTIFIER]
+    return max(repeating, key=lambda at: len(np.unique(features.values[:, at])), default=None)
 
 
 def _check_rows(rows: int) -> None:

@@ -33,11 +33,14 @@ def assign_roles(
 ) -> Roles:
     """Check the names that were given, and choose a target if none was, sparing `features`.
 
-    Columns in ``frame.attrs["ignore"]``, which the file says are no features, are ignored too.
+    Columns in ``frame.attrs["ignore"]``, which the file says are no features, are ignored too,
+    and ``frame.attrs["group"]`` is the group unless it was given another role.
     """
     group = None if group is None else _column(frame, group, "group")
-    ignored = [*frame.attrs.get("ignore", ()), *(_column(frame, n, "ignore") for n in ignore)]
-    notes = []
+    ignore, features = [_column(frame, name, "ignore") for name in ignore], list(features)
+    ignored, notes = [*frame.attrs.get("ignore", ()), *ignore], []
+    if group is None and frame.attrs.get("group") not in (None, target, *ignore, *features):
+        group = frame.attrs["group"]
     if target is None:
         target, why = _choose_target(frame, {group, *ignored, *features})
         notes.append(f"The target is '{target}', {why}.")
