@@ -81,14 +81,15 @@ def _bubbles(axes, counts: dict[str, Counter], order: int, noise: int) -> None:
     for (method, count), style in zip(counts.items(), styles, strict=True):
         true, false = np.transpose(list(count))
         axes.scatter(true, noise - false, [24 * n for n in count.values()], label=method, **style)
+    axes.set_yticks(range(0, noise + 1, noise // 5))
     axes.set(xlim=(-0.7, order + 0.8), ylim=(-0.08 * noise, 1.14 * noise), xticks=range(order + 1))
 
 
 def three_quarters() -> None:
-    """The preset with 75% of the rows for training, 5 files with 10 noise features"""
-    for problem in ("fourwayNoLow", "fivewayNoLow"):
-        found = [_preset(problem, number, 10, 0.75) for number in range(5)]
-        print(f"{problem}: {found.count((PROBLEMS[problem], 0))} of 5", flush=True)
+    """The preset with 75% of the rows for training: fourwayNoLow with 10 noise features"""
+    print(
+        f"{[_preset('fourwayNoLow', number, 10, 0.75) for number in range(5)].count((4, 0))} of 5"
+    )
 
 
 @remembered
@@ -135,14 +136,17 @@ def experiment3() -> None:
         "preset without it, gamma = 0.1": preset(size_penalty=0, learner=wide),
         "defaults": Kiedra(),
     }
-    header("Protocol", "Runs that count", "Selected", "Of the paper's nine", "Search", "Held out")
+    columns = ("Runs that count", "Relevances", "Selected", "Of the paper's nine")
+    header("Protocol", *columns, "Search", "Held out")
     for name, study in studies.items():
         findings = (
             study.set_params(random_state=FIRST_SEED).fit(*public_table("hepatitis")).findings_
         )
+        relevances = [feature.relevance for feature in findings.features]
+        span = f"{min(relevances):.2f} to {max(relevances):.2f}"
         counted, shared = sum(run.counted for run in findings.runs), NINE & set(findings.selected)
         scores = findings.search_score, findings.held_out.score
-        row(name, counted, ", ".join(findings.selected), len(shared), *scores)
+        row(name, counted, span, ", ".join(findings.selected), len(shared), *scores)
         save_results(findings, RESULTS / "hepatitis" / name)
 
 
