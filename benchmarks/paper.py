@@ -1,18 +1,19 @@
 """The paper's three experiments: as published, with our paper preset, and with our defaults."""
 
 import functools
+import io
 import time
 from collections import Counter
 from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
+from PIL import Image
 
 from benchmarks import peers
 from benchmarks.common import (
     FIRST_SEED,
     PROBLEMS,
-    RESULTS,
     epistasis,
     header,
     main,
@@ -22,7 +23,10 @@ from benchmarks.common import (
 )
 from benchmarks.detection import true_and_false
 from orangecontrib.kiedra import BMDA, EBNA, SVM, UMDA, Findings, Kiedra, PaperProtocol
-from orangecontrib.kiedra.views.export import save_results
+from orangecontrib.kiedra.views.dependencies import draw_network, draw_tree
+from orangecontrib.kiedra.views.network import CO_SELECTION, build_network
+from orangecontrib.kiedra.views.picture import Picture
+from orangecontrib.kiedra.views.relevance import Ranking, draw_runs
 
 IMAGES = Path(__file__).parents[1] / "doc" / "images"
 FILES = 20
@@ -147,7 +151,25 @@ def experiment3() -> None:
         counted, shared = sum(run.counted for run in findings.runs), NINE & set(findings.selected)
         scores = findings.search_score, findings.held_out.score
         row(name, counted, span, ", ".join(findings.selected), len(shared), *scores)
-        save_results(findings, RESULTS / "hepatitis" / name)
+        if name == "preset":
+            _figure_7(findings)
+
+
+def _figure_7(findings: Findings) -> None:
+    network = build_network(findings, CO_SELECTION)
+    drawings = (
+        functools.partial(draw_runs, Ranking.of_panel(findings)),
+        functools.partial(draw_network, network),
+        functools.partial(draw_tree, network),
+    )
+    panels = [Image.open(io.BytesIO(Picture(each).encode("png"))) for each in drawings]
+    size = max(panel.width for panel in panels), sum(panel.height for panel in panels)
+    figure, top = Image.new("RGB", size, "white"), 0
+    for panel in panels:
+        figure.paste(panel, (0, top))
+        top += panel.height
+    figure.thumbnail((800, figure.height))
+    figure.quantize(dither=Image.Dither.NONE).save(IMAGES / "experiment-3.png", optimize=True)
 
 
 if __name__ == "__main__":

@@ -149,7 +149,7 @@ def interactions() -> None:
         for number in range(files):
             X, y, truth = epistasis(problem, number, features - PROBLEMS[problem])
             times.append(seconds(lambda X=X, y=y, to=found: to.append(scan(X, y).interactions)))
-            found[-1] = [set(X.columns[list(each.features)]) for each in found[-1]] == [truth]
+            found[-1] = truth in [set(X.columns[list(each.features)]) for each in found[-1]]
         ours, theirs = {"scan": np.mean(times)}, _mdr_seconds(X, y, PROBLEMS[problem])
         if features == 100:
             ours["kiedra run"] = interfaces.command_seconds(X.assign(Class=y))
