@@ -52,6 +52,8 @@ def beats_chance(truth: Indices, units: Indices, predictions: Predictions) -> fl
     The rows of a unit are taken to be right or wrong together.
     """
     present, sizes = np.unique(truth, return_counts=True)
+    if len(present) < 2:  # a few runs on a tiny table may hold out one class only
+        return 1.0
     worth = sizes**2 / [(np.bincount(units[truth == label]) ** 2).sum() for label in present]
     said = (predictions.labels == present[:, None]).mean(axis=1)
     spread = np.maximum(said * (1 - said), (len(present) - 1) / len(present) ** 2)
