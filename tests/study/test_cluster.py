@@ -47,6 +47,14 @@ def test_a_worker_killed_in_mid_study_changes_nothing(client, frame, local, stag
     assert study.findings_ == local
 
 
+def test_a_cluster_that_is_down_to_one_worker_changes_nothing(client, frame, local):
+    client.cluster.scale(1)
+    client.cluster.sync(client.cluster._correct_state)
+    assert len(client.nthreads()) == 1
+    with joblib.parallel_config(backend="dask"):
+        assert Kiedra().fit(frame.drop(columns="class"), frame["class"]).findings_ == local
+
+
 def test_the_command_line_uses_the_cluster(client, frame, local, tmp_path):
     frame.to_csv(tmp_path / "study.csv", index=False)
     command = [sys.executable, "-m", "orangecontrib.kiedra.cli", "run", tmp_path / "study.csv"]

@@ -103,11 +103,13 @@ def _itself(data: Any) -> Any:
     return data
 
 
-def _attempt(function: Callable[..., Any], monitor: Monitor, *arguments: Any) -> Any:
+def _attempt(function: Callable[..., Any], monitor: Monitor, data: Any, *arguments: Any) -> Any:
+    # On a cluster that is down to one thread, joblib runs tasks here, past Dask and its futures.
+    data = data.result() if hasattr(data, "result") else data
     try:
         monitor.checkpoint()
         with one_blas_thread:
-            return function(*arguments)
+            return function(data, *arguments)
     except Stopped:
         return None
 
