@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from hashlib import sha256
+from pathlib import Path
 from typing import Any
 
 import numba
@@ -16,13 +18,21 @@ _OPTIONS: dict[str, Any] = {
     "fastmath": {"reassoc", "contract", "nsz"},
     "error_model": "numpy",
 }
+_HERE = Path(__file__)
+_SOURCES = [_HERE, *_HERE.parent.glob("screen/*.py"), *_HERE.parent.glob("wrapper/*.py")]
+_DIGEST = sha256(b"".join(path.read_bytes() for path in sorted(_SOURCES))).hexdigest()
 
 
 def _compile(function: Callable[..., Any], **options: Any) -> Any:
     try:
-        return numba.njit(cache=True, **_OPTIONS, **options)(function)
+        kernel = numba.njit(cache=True, **_OPTIONS, **options)(function)
     except RuntimeError:  # no folder for the cache is writable
         return numba.njit(**_OPTIONS, **options)(function)
+    if not numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+        # numba watches only a kernel's own file, but builds its callees and constants into it.
+        index = kernel._cache._cache_file
+        index._source_stamp = (index._source_stamp, _DIGEST)
+    return kernel
 
 
 def compiled(function: Callable[..., Any]) -> Any:
