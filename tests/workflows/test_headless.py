@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 
 import pytest
 from Orange.data import Table
+from Orange.widgets.data.owfile import OWFile
 from orangewidget.utils.filedialogs import RecentPath
 
 from orangecontrib.kiedra import Kiedra
@@ -14,7 +15,7 @@ from orangecontrib.kiedra.bridge.sources import SAMPLES
 from orangecontrib.kiedra.bridge.tables import study_inputs
 from orangecontrib.kiedra.data.simulation import Effect, simulate
 from orangecontrib.kiedra.resources import examples
-from tests.planted import kiedra
+from tests.planted import TRUTH, kiedra, planted_frame
 
 STUDIES = ("kiedra", "wkiera", "five-way")
 
@@ -91,15 +92,66 @@ def test_pickled_code_is_never_run(tmp_path):
     assert not (tmp_path / "touched").exists()
 
 
-def test_oranges_file_widget_can_feed_a_workflow(tmp_path):
-    def with_file(root):
-        paths = [RecentPath("", "sample-datasets", "iris.tab")]
-        stored = pickle.dumps({"recent_paths": paths, "__version__": 1})
-        settings_of(root, "Study Data").set("format", "pickle")
-        settings_of(root, "Study Data").text = base64.b64encode(stored).decode()
-        root.find("nodes/node").set("qualified_name", "Orange.widgets.data.owfile.OWFile")
+def with_widget(tmp_path, widget, settings):
+    """The paper's workflow with one of Orange's widgets in place of Study Data."""
 
-    assert findings_of("workflow", edited(tmp_path, with_file))["target"] == "iris"
+    def change(root):
+        stored = settings_of(root, "Study Data")
+        stored.set("format", "pickle")
+        stored.text = base64.b64encode(pickle.dumps(settings)).decode()
+        root.find("nodes/node").set("qualified_name", f"Orange.widgets.data.{widget}")
+
+    return edited(tmp_path, change)
+
+
+def test_a_file_widget_feeds_a_workflow_with_the_roles_chosen_in_it(tmp_path, qtbot):
+    # Long enough that File would wait for a click on Reload.
+    frame = planted_frame().assign(
+        seen="2020-01-31", remark=[f"{at}{'x' * 70_000}" for at in range(160)]
+    )
+    frame.to_csv(path := tmp_path / "study.csv", index=False)
+    widget = OWFile()
+    widget.add_path(str(path))
+    widget.load_data()
+    model = widget.domain_editor.model()
+    model.setData(model.index(list(frame).index("class"), 2), "target")
+    widget.apply_domain_edit()
+    saved = widget.settingsHandler.pack_data(widget)
+    assert b"TimeVariable" in pickle.dumps(saved)
+    assert set(
+        findings_of("workflow", with_widget(tmp_path, "owfile.OWFile", saved))["selected"]
+    ) == set(TRUTH)
+
+
+def test_a_file_widgets_settings_run_no_code(tmp_path):
+    class Touch:
+        def __reduce__(self):
+            return Path.touch, (tmp_path / "touched",)
+
+    (tmp_path / "a.csv").write_text(f"open({str(tmp_path / 'touched')!r}, 'w')")
+    (tmp_path / "a.pkl").write_bytes(pickle.dumps(Touch()))
+    for name, reader, message in ("a.csv", "runpy.run_path", "reader"), ("a.pkl", None, "pickled"):
+        paths = [RecentPath(str(tmp_path / name), None, None, file_format=reader)]
+        done = kiedra("workflow", with_widget(tmp_path, "owfile.OWFile", {"recent_paths": paths}))
+        assert done.returncode == 1
+        assert message in done.stderr
+        assert not (tmp_path / "touched").exists()
+
+
+def test_a_script_runs_only_if_that_is_allowed(tmp_path):
+    def with_script(root):
+        script = f"open({str(tmp_path / 'touched')!r}, 'w').close()"
+        settings_of(root, "Relevance Rank").text = repr({"scriptText": script, "__version__": 2})
+        node = root.find("nodes/node[@title='Relevance Rank']")
+        node.set("qualified_name", "Orange.widgets.data.owpythonscript.OWPythonScript")
+        root.find(f"links/link[@sink_node_id='{node.get('id')}']").set("sink_channel", "Object")
+
+    path = edited(tmp_path, with_script)
+    done = kiedra("workflow", path)
+    assert (done.returncode, "--allow-code" in done.stderr) == (1, True)
+    assert not (tmp_path / "touched").exists()
+    kiedra("workflow", path, "--allow-code")
+    assert (tmp_path / "touched").exists()
 
 
 def test_a_widget_error_fails_the_command(tmp_path):

@@ -1,5 +1,6 @@
 """A workflow run by the canvas's own signal manager, with no window."""
 
+import math
 import os
 import tempfile
 from collections.abc import Iterator
@@ -11,6 +12,7 @@ from AnyQt.QtCore import QSettings, Qt
 from AnyQt.QtTest import QTest
 from AnyQt.QtWidgets import QApplication
 from Orange.canvas.config import Config
+from Orange.widgets.data.owfile import OWFile
 from orangecanvas import config
 from orangecanvas.registry import WidgetRegistry
 from orangecanvas.scheme import SchemeNode, readwrite
@@ -18,6 +20,7 @@ from orangewidget.settings import set_widget_settings_dir_components
 from orangewidget.workflow.widgetsscheme import WidgetsScheme
 
 from orangecontrib.kiedra.cli.printing import tell
+from orangecontrib.kiedra.cli.untrusted import allow_column_types, forbid_code
 
 Outputs = dict[tuple[SchemeNode, str], Any]
 POLL_MS = 50
@@ -45,13 +48,17 @@ def session() -> Iterator[WidgetRegistry]:
 
 
 @contextmanager
-def opened(path: Path, registry: WidgetRegistry) -> Iterator[WidgetsScheme]:
-    """A workflow, paused. Pickled settings may hold only the types that Orange knows to be safe."""
+def opened(path: Path, registry: WidgetRegistry, allow_code: bool) -> Iterator[WidgetsScheme]:
+    """A workflow, paused. Pickled settings may hold only types that are known to be safe."""
     workflow = Config.workflow_constructor()
     workflow.set_runtime_env("basedir", str(path.parent))
     workflow.signal_manager.pause()
     try:
+        allow_column_types()
         _load(workflow, path, registry)
+        if not allow_code:
+            forbid_code(workflow)
+        OWFile.SIZE_LIMIT = math.inf  # or it would wait for somebody to press Reload
         yield workflow
     finally:
         workflow.clear()
@@ -86,7 +93,7 @@ def _load(workflow: WidgetsScheme, path: Path, registry: WidgetRegistry) -> None
         if workflow.find_links(source_node=node):
             raise ValueError(
                 f"The settings of {node.title} are pickled, and loading them could run any code; "
-                "use Study Data to load files, or open the workflow with kiedra canvas."
+                "if you trust the workflow, open it with kiedra canvas."
             )
         tell(f"{node.title} runs with its defaults, because its settings are pickled.")
 

@@ -32,6 +32,11 @@ def parser() -> ArgumentParser:
     workflow.add_argument(
         "--json", action="store_true", help="print only JSON: one line per Kiedra widget"
     )
+    workflow.add_argument(
+        "--allow-code",
+        action="store_true",
+        help="also run what can run any code: Python Script, Formula, and pickled tables or models",
+    )
 
     canvas = command("canvas", "open a workflow on the canvas")
     canvas.add_argument(
@@ -65,6 +70,14 @@ def _add_run_options(run: ArgumentParser) -> None:
         ("--ignore", "a column to leave out"),
     ):
         add(name, metavar="NAME", action="append", default=[], help=f"{purpose}; may be repeated")
+    add(
+        "--read",
+        metavar="NAME=HOW",
+        type=_reading,
+        action="append",
+        default=[],
+        help="read a column in your way, such as day-first, numbers or categories; may be repeated",
+    )
 
     add = run.add_argument_group("study").add_argument
     add("--paper", action="store_true", help="follow the paper's protocol, which has no scan")
@@ -125,6 +138,13 @@ def _add_run_options(run: ArgumentParser) -> None:
         type=Path,
         help="also save findings.json, tables, a network and report.html in this folder",
     )
+
+
+def _reading(text: str) -> tuple[str, str]:
+    name, _, how = text.rpartition("=")
+    if not name:
+        raise ArgumentTypeError("give a column and a reading, as in born=day-first")
+    return name, how
 
 
 def _number(

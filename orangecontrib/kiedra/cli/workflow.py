@@ -21,7 +21,10 @@ def main(options: Namespace) -> int:
     crashes: list[BaseException] = []
     sys.excepthook = lambda _kind, error, _trace: crashes.append(error)
     try:
-        with headless.session() as registry, headless.opened(path, registry) as workflow:
+        with (
+            headless.session() as registry,
+            headless.opened(path, registry, options.allow_code) as workflow,
+        ):
             outputs = headless.run(workflow)
             failed = _tell_messages(workflow)
             printed = _print_results(outputs, options.json)
