@@ -1,9 +1,11 @@
 """The real canvas, driven by a function, in a throw-away profile that makes no look-ups (Linux)."""
 
 import os
+import sys
 import tempfile
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +19,22 @@ check-notifications=false
 send-statistics=false
 permission-requested=true
 """
+_answers: list[Callable[[Any], None]] = []
+
+
+@contextmanager
+def answering(answer: Callable[[Any], None]) -> Iterator[None]:
+    """Within this, a dialog is handed to `answer`; elsewhere it ends the program."""
+    _answers.append(answer)
+    try:
+        yield
+    finally:
+        _answers.pop()
+
+
+def fail(message: str) -> None:
+    print(message, file=sys.__stderr__, flush=True)
+    os._exit(1)
 
 
 def drive(workflow: Path, action: Callable[[Any], None]) -> int:
@@ -38,7 +56,7 @@ def drive(workflow: Path, action: Callable[[Any], None]) -> int:
                 if QSettings().value("startup/check-updates", True, type=bool):
                     raise RuntimeError("The canvas did not take the throw-away profile.")
                 super().setup_application()
-                self.watch = QTimer(interval=500, timeout=self.refuse_dialogs)
+                self.watch = QTimer(interval=200, timeout=self.meet_dialogs)
                 self.watch.start()
 
             def open_files(self, paths: list[str]) -> None:
@@ -46,13 +64,18 @@ def drive(workflow: Path, action: Callable[[Any], None]) -> int:
                 super().open_files(paths)
                 QTimer.singleShot(0, self.act)
 
-            def refuse_dialogs(self) -> None:
-                if dialog := self.application.activeModalWidget():
-                    print(f"A dialog opened: {dialog.windowTitle()}", flush=True)
-                    os._exit(1)
+            def meet_dialogs(self) -> None:
+                dialog = (
+                    self.application.activeModalWidget() or self.application.activePopupWidget()
+                )
+                if dialog and _answers:
+                    _answers[-1](dialog)
+                elif dialog:
+                    fail(f"A dialog opened: {dialog.windowTitle() or dialog}")
 
             def act(self) -> None:
                 nonlocal status
+                sys.excepthook = lambda *error: fail("".join(traceback.format_exception(*error)))
                 try:
                     settle(self.window.current_document().scheme())
                     action(self.window)

@@ -7,8 +7,9 @@ import pytest
 from AnyQt.QtCore import QEvent, QPoint, Qt
 from AnyQt.QtGui import QColor, QHelpEvent, QPalette, QTextDocumentFragment
 from AnyQt.QtTest import QTest
-from AnyQt.QtWidgets import QApplication, QToolTip
+from AnyQt.QtWidgets import QApplication, QFileDialog, QToolTip
 from Orange.widgets.tests.base import WidgetTest
+from orangewidget.utils.filedialogs import format_filter
 
 from orangecontrib.kiedra.views.marks import DARK
 from orangecontrib.kiedra.widgets.owrelevancerank import OWRelevanceRank
@@ -103,11 +104,9 @@ class TestRelevanceRank(WidgetTest):
         ):
             with TemporaryDirectory() as folder:
                 path = Path(folder) / f"figure{writer.EXTENSIONS[0]}"
-                answer = (str(path), writer, "")
+                answer = str(path), format_filter(writer)
                 with (
-                    patch(
-                        "orangewidget.utils.filedialogs.open_filename_dialog", return_value=answer
-                    ),
+                    patch.object(QFileDialog, "getSaveFileName", return_value=answer),
                     patch("orangewidget.utils.saveplot.QSettings") as settings,
                 ):
                     settings().value.return_value = ""

@@ -25,6 +25,7 @@ class ImageWriter:
 
     DESCRIPTION: str
     EXTENSIONS: tuple[str]
+    PRIORITY: int
 
     def write(self, filename: str, drawing: Drawing) -> None:
         Path(filename).write_bytes(_encode(drawing, self.EXTENSIONS[0][1:]))
@@ -35,9 +36,9 @@ class PictureTabs:
 
     graph_name = "drawing"
     graph_writers = [
-        ImageWriter("Scalable Vector Graphics", (".svg",)),
-        ImageWriter("Portable Network Graphics", (".png",)),
-        ImageWriter("Portable Document Format", (".pdf",)),
+        ImageWriter("Scalable Vector Graphics", (".svg",), 1),
+        ImageWriter("Portable Network Graphics", (".png",), 2),
+        ImageWriter("Portable Document Format", (".pdf",), 3),
     ]
     view: Any
     report_raw: Any

@@ -49,7 +49,8 @@ class OptimizerWidget(TaskWidget, openclass=True):  # type: ignore[call-arg]
 
     class Outputs:
         optimizer = Output("Optimizer", Search)
-        solution = Output("Solution", Table)
+        # Or a drag would wire it to Kiedra's free Data, and not replace the optimizer there.
+        solution = Output("Solution", Table, explicit=True)
 
     class Information(OWWidget.Information):
         stopped = Msg("The run was stopped; the solution is the best so far.")

@@ -63,10 +63,11 @@ class OWKiedra(TaskWidget):
 
     class Outputs:
         findings = Output("Findings", StudyResult)
-        selected_data = Output("Selected Data", Table)
-        features = Output("Features", AttributeList, dynamic=False)
+        # The selection has seen all rows, so a drag to Test and Score must take the Learner.
+        selected_data = Output("Selected Data", Table, explicit=True)
+        features = Output("Features", AttributeList, explicit=True, dynamic=False)
         scorer = Output("Scorer", Scorer, dynamic=False)
-        learner = Output("Learner", Learner, dynamic=False)
+        learner = Output("Learner", Learner, default=True, dynamic=False)
         preprocessor = Output("Preprocessor", Preprocess, dynamic=False)
 
     class Error(TaskWidget.Error):
