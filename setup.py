@@ -42,7 +42,6 @@ setup(
         "charset-normalizer",
         "jinja2",
         "joblib>=1.4",
-        "liac-arff",
         "markdown-it-py",
         "matplotlib",
         "msgspec",

@@ -13,3 +13,14 @@ def shared_data():
     if not folder or not Path(folder).is_dir():
         pytest.skip("set KIEDRA_DATA to the folder of public data sets")
     return Path(folder)
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Write text or bytes to a file of this name, and return its path."""
+
+    def write(name, content):
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return tmp_path / name
+
+    return write

@@ -1,10 +1,12 @@
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from Orange import classification, modelling
 from Orange.data import DiscreteVariable, Domain, Table
 from Orange.evaluation import CA, CrossValidation
+from Orange.preprocess import Continuize, Discretize, Normalize, SelectBestFeatures
 from Orange.regression import LinearRegressionLearner
 from sklearn.base import clone
 from sklearn.model_selection import cross_val_score
@@ -14,10 +16,13 @@ from sklearn.svm import NuSVC
 from orangecontrib.kiedra import SVM
 from orangecontrib.kiedra.bridge import selection
 from orangecontrib.kiedra.bridge.classifiers import to_classifier
-from orangecontrib.kiedra.bridge.learners import KiedraLearner, WeightedSVMLearner
+from orangecontrib.kiedra.bridge.learners import KiedraLearner, PanelClassifier, WeightedSVMLearner
 from orangecontrib.kiedra.bridge.selection import SelectPanel, run_study
+from orangecontrib.kiedra.bridge.sources import from_table, study_tables
+from orangecontrib.kiedra.bridge.tables import to_table
+from orangecontrib.kiedra.data.design import Design, apply_design
 from orangecontrib.kiedra.study.recipe import Recipe
-from tests.planted import TRUTH, noise_table, planted_table
+from tests.planted import TRUTH, noise_table, planted_frame, planted_table
 
 QUICK = Recipe(runs=3)
 
@@ -101,3 +106,51 @@ def test_the_weighted_svm_is_as_good_as_the_stock_one():
     results = CrossValidation(k=3)(Table("heart_disease"), learners, suppresses_exceptions=False)
     ours, stock = CA(results)
     assert ours > stock - 0.03
+
+
+@pytest.mark.parametrize("learner", [None, SVM("linear", class_weight=None)])
+def test_the_weighted_svm_with_findings_is_the_studys_model(learner):
+    data, cohort = to_table(planted_frame(), "class", keep=["n1"]), planted_table(seed=1)
+    study = run_study(Recipe(learner=learner, runs=3, scaling="minmax", random_state=4), data)
+    features = tuple(replace(each, relevance=0.0) for each in study.findings_.features)
+    model = WeightedSVMLearner(SVM()).on_panel(replace(study.findings_, features=features))(data)
+    assert model.panel.features == study.model_.features == (*TRUTH, "n1")
+    expected = study.model_.predict_proba(planted_frame(seed=1))
+    np.testing.assert_allclose(model(cohort, model.Probs), expected, rtol=1e-12)
+
+
+def test_the_scorer_serves_oranges_selectors():
+    data = planted_table()
+    scorer = selection.RelevanceScorer(run_study(QUICK, data).findings_)
+    assert scorer(data).tolist() == scorer.score_data(data)[0].tolist()
+    assert scorer(data, "dose") == scorer(data, data.domain["dose"]) == scorer(data)[3]
+    best = SelectBestFeatures(scorer, k=2)(data)
+    assert {each.name for each in best.domain.attributes} == set(TRUTH)
+
+
+@pytest.mark.parametrize("step", [Normalize(), Discretize(), Continuize()])
+@pytest.mark.parametrize("through_study_data", [False, True])
+def test_test_data_are_transformed_as_the_training_rows_were(step, through_study_data):
+    frames = (planted_frame(seed).eval("dose = 100 + 30 * dose") for seed in (0, 1))
+    data, cohort = (to_table(frame, "class") for frame in frames)
+    data = step(data)
+    expected = run_study(QUICK, data, cohort.transform(data.domain)).findings_.test
+    if through_study_data:
+        source = from_table(data)
+        data = study_tables(source, apply_design(source.frame, Design()))[0]
+    study = run_study(QUICK, data, cohort)
+    assert study.findings_.test.score == pytest.approx(expected.score, abs=0.02)
+    assert (PanelClassifier(study.model_, data.domain)(cohort) == cohort.Y).mean() > 0.85
+
+
+def test_a_tables_own_rows_are_no_test():
+    data = Table("titanic")
+    with pytest.raises(ValueError, match="Every test row is also a training row"):
+        run_study(QUICK, data, data[::7])
+
+
+def test_weights_are_named_as_ignored():
+    data = planted_table().copy()
+    with data.unlocked():
+        data.set_weights(np.arange(len(data)))
+    assert any("weights" in note for note in run_study(QUICK, data).findings_.notes)

@@ -64,7 +64,7 @@ def test_names_cannot_command_the_terminal(tmp_path, capsys):
     assert printed.replace("\n", "").isprintable()
 
 
-def test_ctrl_c_keeps_the_finished_runs(file, tmp_path, capsys, monkeypatch):
+def interrupt_next_study(monkeypatch):
     fit, sent = Kiedra.fit, []
 
     def interrupted_fit(self, *data, watch, stop):
@@ -76,6 +76,54 @@ def test_ctrl_c_keeps_the_finished_runs(file, tmp_path, capsys, monkeypatch):
         return fit(self, *data, watch=interrupt, stop=stop)
 
     monkeypatch.setattr(Kiedra, "fit", interrupted_fit)
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def test_ctrl_c_on_a_rerun_keeps_the_finished_study(file, tmp_path, capsys, monkeypatch):
+    options = ["run", file, "--jobs", "1", "--out", str(tmp_path)]
+    assert main([*options, "--runs", "2"]) == 0
+    before = contents(tmp_path)
+    interrupt_next_study(monkeypatch)
+    assert main([*options, "--runs", "500"]) == 130
+    assert contents(tmp_path) == before
+    printed = capsys.readouterr()
+    assert "Stopped early" in printed.out
+    assert "to keep the finished study" in printed.err
+
+
+@pytest.mark.parametrize("name", ["features.csv", "interactions.csv"])
+@pytest.mark.parametrize("is_input", [True, False])
+def test_results_never_replace_a_table(file, tmp_path, capsys, monkeypatch, name, is_input):
+    planted_frame().to_csv(tmp_path / name, index=False)
+    before = contents(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delattr(Kiedra, "fit")
+    assert name in refusal(capsys, "run", name if is_input else file, "--out", ".")
+    assert contents(tmp_path) == before
+
+
+def test_a_result_that_is_the_input_is_not_replaced(file, tmp_path, capsys):
+    options = ["--runs", "2", "--out", str(tmp_path)]
+    assert main(["run", file, *options]) == main(["run", file, *options]) == 0
+    capsys.readouterr()
+    assert "would replace" in refusal(capsys, "run", str(tmp_path / "features.csv"), *options)
+
+
+def test_a_column_can_be_read_as_asked(tmp_path, capsys):
+    frame = planted_frame().assign(born=[f"0{at % 9 + 1}/1{at % 3}/2001" for at in range(160)])
+    frame.to_csv(path := str(tmp_path / "study.csv"), index=False)
+    assert "cannot be told apart" in refusal(capsys, "run", path)
+    assert "choose from numbers" in refusal(capsys, "run", path, "--read", "born=somehow")
+    for remedy in ["--read", "Born=day-first"], ["--ignore", "born"]:
+        assert main(["run", path, "--runs", "2", *remedy]) == 0
+        assert "The classes are 'ill' (" in capsys.readouterr().out
+
+
+def test_ctrl_c_keeps_the_finished_runs(file, tmp_path, capsys, monkeypatch):
+    interrupt_next_study(monkeypatch)
     options = ["--runs", "500", "--jobs", "1", "--json", "--out", str(tmp_path)]
     assert main(["run", file, *options]) == 130
     findings = json.loads(capsys.readouterr().out)

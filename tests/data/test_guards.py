@@ -88,13 +88,65 @@ def test_a_leak_is_found_with_rare_cases_and_with_many_classes():
         assert "leak" in with_column("dx", 5 - 2 * y, y).left_out[2]
 
 
-@pytest.mark.parametrize(
-    "cells", [Y ^ (np.arange(ROWS) % 50 == 0), np.where(Y, RNG.normal(size=ROWS), np.nan)]
-)
-def test_a_near_copy_is_used_but_named(cells):
-    dataset = with_column("dx", cells)
+def test_a_near_copy_is_used_but_named():
+    dataset = with_column("dx", Y ^ (np.arange(ROWS) % 50 == 0))
     assert not dataset.left_out
     assert mentions(dataset, "check for a leak", "'dx'")
+
+
+@pytest.mark.parametrize("cuts", [[126], [90], [100, 126]])
+@pytest.mark.parametrize("decimals", [0, 2])
+def test_the_column_that_the_target_was_cut_from_is_named(cuts, decimals):
+    glucose = np.random.default_rng(0).normal(120, 25, ROWS)
+    dataset = with_column("glucose", glucose.round(decimals), np.digitize(glucose, cuts) * 2 % 3)
+    assert not dataset.left_out
+    assert dataset.units is None
+    assert mentions(dataset, "likely leak", "'glucose'")
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_strong_predictors_with_many_levels_are_no_patients(seed):
+    rng = np.random.default_rng(seed)
+    level = rng.integers(30, size=ROWS)
+    y = rng.random(ROWS) < np.where(level < 15, 0.1, 0.9)
+    for cells in level + 20, [f"type {each}" for each in level]:
+        dataset = with_column("x", cells, y)
+        assert (dataset.left_out, dataset.units) == ({}, None)
+
+
+def test_a_patients_own_measurements_stay_features():
+    rng, who = np.random.default_rng(0), np.repeat(np.arange(50), 4)
+    frame = BASE.assign(
+        platelets=rng.integers(150_000, 400_000, 50)[who],
+        years=rng.integers(20, 80, 50)[who],
+        code=[f"Z{each}" for each in who],
+    )
+    dataset = prepare(frame, rng.permutation(50)[who] % 2)
+    assert (list(dataset.left_out), dataset.grouped_by) == ([4], (4,))
+    np.testing.assert_array_equal(dataset.units, who)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        np.exp(RNG.normal(size=ROWS)),
+        np.where(RNG.random(ROWS) < 0.3, 0, RNG.normal(100, 1, ROWS)),
+        np.where(RNG.random(ROWS) < 0.1, RNG.normal(5000, 500, ROWS), RNG.random(ROWS)),
+        RNG.integers(60, 100, ROWS),
+        RNG.integers(-9, 9, ROWS),
+        RNG.choice([0, 999], ROWS),
+    ],
+)
+def test_skewed_and_bimodal_values_are_left_as_they_are(cells):
+    np.testing.assert_array_equal(with_column("x", cells).values[:, 2], np.float32(cells))
+
+
+def test_codes_are_missing_and_wild_values_keep_their_rank():
+    cells = np.r_[-999, -999, 998, 999, 612, -55, RNG.uniform(5, 7, ROWS - 6)]
+    values = with_column("x", cells).values[:, 2]
+    np.testing.assert_array_equal(values[:6], [*[np.nan] * 4, values[6:].max(), values[6:].min()])
+    snp = with_column("x", np.r_[-9, RNG.integers(3, size=ROWS - 1)])
+    assert np.isnan(snp.values[0, 2])
 
 
 def test_strong_predictors_and_lucky_matches_are_no_leaks():

@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 
-from orangecontrib.kiedra.data.preparation import align, align_labels, prepare
+from orangecontrib.kiedra.data.preparation import prepare
+from orangecontrib.kiedra.data.schema import Schema, align_labels
 from tests.example_study import assert_same_study, dataset_of, example_frame, mentions
 
 Y = np.arange(60) % 2
@@ -35,7 +36,7 @@ def read(cells):
         (["1,200", "950"], [1200, 950], None),
         (["1.200,5", "3,5"], [1200.5, 3.5], None),
         (["12 %", "−3%"], [12, -3], None),
-        ([*range(12), "<0.5"], [*range(12), np.nan], None),
+        ([*range(12), "clotted"], [*range(12), np.nan], None),
         ([True, False], [1, 0], ("False", "True")),
         (pd.array([True, None, False]), [1, np.nan, 0], ("False", "True")),
         (pd.array([3, None, 5]), [3, np.nan, 5], None),
@@ -86,6 +87,13 @@ def test_namesakes_are_told_apart():
         (["2", "1.0", 1], ("1", "2")),
         ([1, -1], ("-1", "1")),
         (["Case", "case ", "case", "control"], ("case", "control")),
+        (["ill", "well", "Unknown", "pending", "-"], ("ill", "well")),
+        ([0, 1, -9], ("0", "1")),
+        (["1", "2", "999", "not known"], ("1", "2")),
+        (["+", "-", "+/-"], ("+", "+/-", "-")),
+        (["known", "unknown"], ("known", "unknown")),
+        (["none", "mild", "severe"], ("mild", "none", "severe")),
+        (["5 mg", "10 mg", "20 mg"], ("10 mg", "20 mg", "5 mg")),
         (list(range(20)), tuple(map(str, range(20)))),
     ],
 )
@@ -96,11 +104,16 @@ def test_classes(labels, classes):
 def test_rows_without_a_usable_class_are_left_out_and_named():
     y = [None, "?", "lone", "few", "few", "few"] + ["a", "b"] * 27
     dataset = prepare(X, y)
-    assert dataset.classes == ("a", "b", "few")
-    np.testing.assert_array_equal(dataset.rows, range(3, 60))
-    np.testing.assert_array_equal(dataset.values, np.float32(X[3:]))
+    assert dataset.classes == ("a", "b")
+    np.testing.assert_array_equal(dataset.rows, range(6, 60))
+    np.testing.assert_array_equal(dataset.values, np.float32(X[6:]))
     assert mentions(dataset, "missing target", "2 rows")
-    assert mentions(dataset, "left out", "'lone'")
+    assert mentions(dataset, "left out", "'lone' (1 row)", "'few' (3 rows)")
+
+
+def test_a_small_class_stays_if_the_study_needs_it():
+    dataset = prepare(X, ["few"] * 3 + ["many"] * 57)
+    assert dataset.counts == {"few": 3, "many": 57}
     assert mentions(dataset, "fewer than 5", "'few'")
 
 
@@ -152,16 +165,18 @@ def test_genotypes_are_never_copied_as_doubles():
 def test_align_codes_rows_as_prepare_did(cells):
     frame = pd.DataFrame({"a": (cells * 60)[:60], "b": X[:, 0]})
     dataset = prepare(frame, Y)
-    aligned = align(frame[["b", "a"]][::-1], dataset.names, dataset.categories)
+    aligned = Schema.of(dataset).align(frame[["b", "a"]][::-1])
     np.testing.assert_array_equal(aligned[::-1], dataset.values)
 
 
 def test_align_marks_what_is_unseen_and_names_what_is_absent():
-    coding = ("call", "dose"), (("AA", "AG"), None)
-    aligned = align([["GA", "1,5"], ["GG", "?"]], *coding)
+    align = Schema.of(
+        prepare(pd.DataFrame({"call": ["AA", "AG", "AG"] * 20, "dose": X[:, 0]}), Y)
+    ).align
+    aligned = align([["GA", "1,5"], ["GG", "?"]])
     np.testing.assert_array_equal(aligned, [[1, 1.5], [np.nan, np.nan]])
     np.testing.assert_array_equal(align_labels([1.0, "0", None, 7], ("0", "1")), [1, 0, -1, -1])
     with pytest.raises(ValueError, match="lack 'dose'"):
-        align(pd.DataFrame({"call": ["AA"]}), *coding)
+        align(pd.DataFrame({"call": ["AA"]}))
     with pytest.raises(ValueError, match="X has 3 features"):
-        align(X, *coding)
+        align(X)

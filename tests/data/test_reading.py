@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from bed_reader import to_bed
 
-from orangecontrib.kiedra.data import delimited, limits
+from orangecontrib.kiedra.data import delimited, files, limits
 from orangecontrib.kiedra.data.reading import read_table
 from orangecontrib.kiedra.data.roles import split_roles
 from tests.example_study import assert_same_study, dataset_of, example_frame, mentions
@@ -55,15 +55,6 @@ FILES = {
     "weka.arff.gz": gzip.compress(ARFF.encode()),
     **{f"gap{at}.csv": text(na_rep=gap) for at, gap in enumerate(["N/A", "na", "Null", "?", "."])},
 }
-
-
-@pytest.fixture
-def write(tmp_path):
-    def write(name, content):
-        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        return tmp_path / name
-
-    return write
 
 
 @pytest.mark.parametrize("name", FILES)
@@ -182,7 +173,7 @@ def test_a_bad_file_names_its_cause(write, name, content, message):
 @pytest.mark.parametrize("name", ["plain.csv", "packed.csv.gz", "weka.arff"])
 def test_a_long_file_is_refused_before_it_is_loaded(write, monkeypatch, name):
     monkeypatch.setattr(limits, "MAX_ROWS", 50)
-    monkeypatch.delattr(delimited, "charset_normalizer")
+    monkeypatch.delattr(files, "charset_normalizer")
     with pytest.raises(ValueError, match="limit of 50 rows"):
         read_table(write(name, FILES[name]))
 

@@ -129,3 +129,19 @@ def test_a_strong_background_neither_hides_effects_nor_invents_them(rows, slope,
     p = np.exp(main_effects(bins_of(X), np.arange(6000), np.arange(rows), y, background))
     assert (p < 0.005).mean() < 0.007
     assert slope > 3 or (p < 0.05).mean() > 0.01
+
+
+@pytest.mark.parametrize("with_covariate", [False, True])
+def test_main_effects_are_those_of_the_rows_with_a_value(with_covariate):
+    rng = np.random.default_rng(0)
+    covariate, snps = rng.integers(2, size=2000), rng.binomial(2, 0.4, (2000, 3)).astype(float)
+    y = 1 * (rng.random(2000) < special.expit(covariate - 1 + 0.4 * snps[:, 0]))
+    known = rng.random(2000) < np.where(y, 0.5, 0.95)
+    terms = [covariate * with_covariate]
+
+    def log_p(X, rows):
+        background = fit_terms([terms[0][rows]], y[rows], priors(y[rows]))[0]
+        return main_effects(bins_of(X), np.arange(3), rows, y[rows], background)
+
+    gapped = log_p(np.where(known[:, None], snps, np.nan), np.arange(2000))
+    np.testing.assert_allclose(gapped, log_p(snps, np.flatnonzero(known)), rtol=0.05, atol=0.1)

@@ -150,3 +150,48 @@ def test_a_messy_frame_is_studied_and_transformed_under_its_own_names(table):
     study = Kiedra().fit(X, y)
     assert study.transform(X).shape == (300, 2)
     pd.testing.assert_frame_equal(study.set_output(transform="pandas").transform(X), X[["b", "e"]])
+
+
+@pytest.mark.parametrize("output", ["default", "pandas"])
+def test_transform_takes_every_frame_that_fit_does(table, output):
+    X, y = table
+    X = X.convert_dtypes().assign(
+        seen=pd.Timestamp("2020") + pd.to_timedelta(X["a"], "D"),
+        site=pd.Categorical(np.where(X["c"] > 0, "arm", "leg")),
+    )
+    X.loc[0, "b"] = pd.NA
+    study = Kiedra(runs=3).set_output(transform=output)
+    numbers = study.fit_transform(X, y)
+    np.testing.assert_array_equal(
+        np.array(pd.DataFrame(numbers).astype(float)), X[["b", "e"]].astype(float)
+    )
+    mixed = study.set_params(keep=["seen", "site"]).fit_transform(X, y)
+    if output == "pandas":
+        pd.testing.assert_frame_equal(mixed, X[["b", "e", "seen", "site"]])
+    else:
+        assert numbers.dtype == float
+        assert mixed[1].tolist() == X.loc[1, ["b", "e", "seen", "site"]].tolist()
+
+
+def test_a_column_of_two_numbers_is_one_input(table):
+    X, y = table
+    lower = (80 + 8 * X.pop("b")).round().astype(int).astype(str)
+    X["bp"] = (130 + 9 * X["a"]).round().astype(int).astype(str) + "/" + lower
+    for rows in X.drop(columns="a"), X.drop(columns="a").to_numpy():
+        study = Kiedra(runs=3).fit(rows, y)
+        assert study.findings_.selected[-1].endswith("(second number)")
+        assert study.get_support(indices=True).tolist() == [2, 6]
+        assert (study.model_.predict(rows) == y).mean() > 0.85
+
+
+@pytest.mark.parametrize("heavy", [1, 2])
+def test_class_weights_reach_their_class_inside_a_pipeline(table, heavy):
+    X, y = table[0], 1 + (table[1] == "case")
+    learner = LogisticRegression(class_weight={heavy: 50, 3 - heavy: 1})
+    bare, piped = (
+        Kiedra(learner=each, runs=2).fit(X, y).model_.predict(X)
+        for each in (learner, make_pipeline(learner))
+    )
+    np.testing.assert_array_equal(piped, bare)
+    assert (piped == str(heavy)).mean() > 0.6
+    assert learner.class_weight == {heavy: 50, 3 - heavy: 1}

@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from html.parser import HTMLParser
 
 import networkx as nx
@@ -105,6 +106,16 @@ def test_a_failed_write_leaves_earlier_results(victim, failure, raised, tmp_path
     monkeypatch.setattr(os, "replace", failing)
     with pytest.raises(raised):
         save_results(found(), tmp_path)
+    assert contents(tmp_path) == before
+
+
+def test_a_stopped_study_does_not_replace_a_finished_one(tmp_path):
+    stopped = replace(found(), settings={**found().settings, "runs": 1000})
+    for findings in stopped, stopped, found():
+        save_results(findings, tmp_path)
+    before = contents(tmp_path)
+    with pytest.raises(ValueError, match="holds a finished one"):
+        save_results(stopped, tmp_path)
     assert contents(tmp_path) == before
 
 

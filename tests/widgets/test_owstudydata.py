@@ -4,14 +4,16 @@ import tempfile
 from pathlib import Path
 from unittest.mock import patch
 
+import numpy as np
 from AnyQt.QtCore import Qt
 from AnyQt.QtWidgets import QPushButton
 from Orange.data import Table
 from Orange.widgets.tests.base import WidgetTest
 
 from orangecontrib.kiedra.bridge.tables import study_inputs, to_table
+from orangecontrib.kiedra.data.formats import READINGS
 from orangecontrib.kiedra.data.preparation import prepare
-from orangecontrib.kiedra.widgets.owstudydata import OWStudyData
+from orangecontrib.kiedra.widgets.owstudydata import READING_TITLES, OWStudyData
 from tests.example_study import assert_same_study, dataset_of, example_frame, mentions
 
 
@@ -43,10 +45,60 @@ class TestStudyData(WidgetTest):
         assert (len(self.output("training")), len(self.output("test"))) == (45, 15)
         assert [self.cell("call", at) for at in (1, 2, 4)] == [
             "feature",
-            "categorical",
+            "categories",
             "AA, AG, GG",
         ]
         assert self.cell("<b>id</b>", 4) == "left out: a row number"
+
+    def open_messy(self):
+        rng, who = np.random.default_rng(0), np.arange(60) // 3
+        example_frame().assign(
+            born=[f"0{at % 9 + 1}/1{at % 3}/2001" for at in range(60)],
+            crp=[f"{value} mg/L" for value in (-999, *rng.integers(1, 60, 59))],
+            rank=rng.permutation(60),
+            code=[f"Z{each}" for each in who],
+            status=np.where(who % 2, "case", "control"),
+        ).to_csv(self.file, index=False)
+        self.widget.open_file(self.file)
+
+    def choose(self, name, reading):
+        self.widget.view.selectRow(self.widget.columns.names.index(name))
+        self.widget.reading.activated.emit(self.widget.reading.findData(reading))
+        return prepare(*study_inputs(self.output()))
+
+    def test_each_reading_is_shown_and_can_be_overruled(self):
+        self.open_messy()
+        assert self.output() is None
+        assert "cannot be told apart" in str(self.widget.Error.failed)
+        dataset = self.choose("born", "month-first")
+        assert self.cell("born", 2) == "dates, month first"
+        assert self.cell("born", 4) == "2001-01-10 to 2001-09-12"
+        assert self.cell("crp", 2) == "numbers in mg/l, -999 missing"
+        assert np.isnan(dataset.values[0, dataset.names.index("crp")])
+
+        dataset = self.choose("crp", "numbers")
+        assert dataset.values[0, dataset.names.index("crp")] == -999
+        dataset = self.choose("snp", "categories-and-blank")
+        assert dataset.categories[1] == ("0", "1", "2", "(blank)")
+        assert self.choose("sex", "categories").categories[2] == ("1", "2")
+        saved = ast.literal_eval(repr(self.widget.settingsHandler.pack_data(self.widget)))
+        assert self.choose("snp", "").categories[1] is None
+        assert prepare(*study_inputs(self.restore(**saved))).categories[1] == dataset.categories[1]
+
+    def test_what_was_dropped_or_grouped_can_be_overruled(self):
+        self.widget.roles = {"born": "ignored"}
+        self.open_messy()
+        dataset = prepare(*study_inputs(self.output()))
+        assert [dataset.names[at] for at in dataset.left_out] == ["rank", "code"]
+        assert self.cell("code", 1) == "group"
+        self.widget.set_role(["rank", "code"], "feature")
+        dataset = prepare(*study_inputs(self.output()))
+        assert (dataset.left_out, dataset.units) == ({}, None)
+        self.widget.set_role(["code"], "ignored")
+        assert prepare(*study_inputs(self.output())).units is None
+
+    def test_every_reading_is_offered(self):
+        assert list(READING_TITLES) == ["", *READINGS]
 
     def test_names_stay_text(self):
         self.widget.open_file(self.file)

@@ -81,7 +81,7 @@ class TestWeightedSVM(Base):
         self.send(widget, "findings", self.output(kiedra, "findings"))
         model = self.output(widget, "model")
         assert {variable.name for variable in model.domain.attributes} == set(TRUTH)
-        assert self.output(widget, "learner").weights is None
+        assert self.output(widget, "learner").findings is None
 
         predictions, cohort = self.create_widget(OWPredictions), planted_table(seed=1)
         self.send(predictions, "data", cohort)

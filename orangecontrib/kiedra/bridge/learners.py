@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -10,11 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 from Orange.base import Learner
 from Orange.classification import Model
-from Orange.data import Domain, Table, Variable
+from Orange.data import Domain, Table
 
+from orangecontrib.kiedra.bridge.domains import counterparts, domain_of
 from orangecontrib.kiedra.bridge.selection import run_study
-from orangecontrib.kiedra.bridge.tables import study_inputs, whole_frame
-from orangecontrib.kiedra.data.preparation import align_labels
+from orangecontrib.kiedra.bridge.tables import source_in, study_inputs, whole_frame
+from orangecontrib.kiedra.data.schema import align_labels
 from orangecontrib.kiedra.study.findings import Findings
 from orangecontrib.kiedra.study.recipe import Recipe
 from orangecontrib.kiedra.wrapper.settings import SVM
@@ -27,22 +28,22 @@ class PanelClassifier(Model):
     """A fitted panel. It finds its features, and their categories, by name in any table."""
 
     def __init__(self, panel: PanelModel, domain: Domain) -> None:
-        super().__init__(_domain([domain[name] for name in panel.features], domain.class_var))
+        names = dict.fromkeys(source_in(domain, name) for name in panel.features)
+        super().__init__(domain_of([domain[name] for name in names], domain.class_var))
         self.panel = panel
 
     def data_to_model_domain(
         self, data: Table, progress_callback: Callable[..., Any] | None = None
     ) -> Table:
-        # The table's own variables are kept: another cohort may give a column another type.
-        variables = []
-        for variable in (*self.domain.attributes, *self.domain.metas):
-            if variable.compute_value is not None:
-                variables.append(variable)
-            elif variable.name in data.domain:
-                variables.append(data.domain[variable.name])
-            else:
-                raise ValueError(f"The model needs the column {variable.name}; add it to the data.")
-        return data.transform(_domain(variables))
+        ours = (*self.domain.attributes, *self.domain.metas)
+        found = {each.name: each for each in counterparts(ours, data) if each is not None}
+        # One table may have split a column of two numbers, and the other not.
+        for name in self.panel.features:
+            if name not in found and (source := source_in(data.domain, name)) in data.domain:
+                found[source] = data.domain[source]
+            elif name not in found:
+                raise ValueError(f"The model needs the column {name}; add it to the data.")
+        return data.transform(domain_of(found.values()))
 
     def predict_storage(self, data: Table) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         frame, classes = whole_frame(data), self.panel.classes
@@ -55,40 +56,33 @@ class PanelClassifier(Model):
         return predicted.astype(float), probabilities
 
 
-def _domain(features: list[Variable], class_var: Variable | None = None) -> Domain:
-    """Orange holds text among the metas, and takes numbers with cells such as N/A for text."""
-    text = [variable for variable in features if variable.is_string]
-    return Domain([variable for variable in features if not variable.is_string], class_var, text)
-
-
 class WeightedSVMLearner(Learner):
-    """A weighted-kernel SVM on the features in `weights`, or on all of them."""
+    """A weighted-kernel SVM on all features, or on the panel of `findings`."""
 
     name = "Weighted SVM"
 
-    def __init__(self, svm: SVM, weights: Mapping[str, float] | None = None) -> None:
+    def __init__(self, svm: SVM, findings: Findings | None = None) -> None:
         super().__init__()
         self.svm = svm
-        self.weights = weights
+        self.findings = findings
 
     def on_panel(self, findings: Findings) -> WeightedSVMLearner:
-        """This learner on a study's panel, with the study's choices where it has none itself."""
-        chosen: dict[str, Any] = {
-            key: findings.model.get(key)
-            for key in ("C", "sharpness")
-            if getattr(self.svm, key) is None and findings.model.get("kernel") == self.svm.kernel
-        }
-        if self.svm.kernel == "rbf" and self.svm.gamma is None:
-            chosen["parts"] = tuple(map(tuple, findings.model.get("parts", ())))
-        panel = set(findings.selected)
-        weights = {f.name: f.relevance for f in findings.features if f.name in panel}
-        return WeightedSVMLearner(replace(self.svm, **chosen), weights)
+        """This learner on a study's panel. With default settings, it is the study's own SVM."""
+        svm = self.svm
+        if findings.model:
+            theirs = SVM(**{**findings.model, "parts": tuple(map(tuple, findings.model["parts"]))})
+            if svm == SVM():
+                svm = theirs
+            elif svm.kernel == theirs.kernel:
+                parts = theirs.parts if svm.gamma is None else ()
+                svm = replace(svm, C=svm.C or theirs.C, sharpness=theirs.sharpness, parts=parts)
+        return WeightedSVMLearner(svm, findings)
 
     def fit_storage(self, data: Table) -> PanelClassifier:
         from orangecontrib.kiedra.study.model import fit_model
 
         inputs = study_inputs(data)
-        panel = fit_model(inputs.X, inputs.y, self.svm, self.weights, inputs.groups)
+        panel = fit_model(inputs.X, inputs.y, self.svm, self.findings, inputs.groups)
         return PanelClassifier(panel, data.domain)
 
 

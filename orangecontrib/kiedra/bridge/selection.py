@@ -11,6 +11,7 @@ from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table, Var
 from Orange.preprocess import Preprocess
 from Orange.preprocess.score import Scorer
 
+from orangecontrib.kiedra.bridge.domains import transformed_like
 from orangecontrib.kiedra.bridge.tables import study_inputs, with_features
 from orangecontrib.kiedra.study.findings import Findings
 from orangecontrib.kiedra.study.progress import Progress
@@ -20,15 +21,15 @@ if TYPE_CHECKING:
     from orangecontrib.kiedra.study.estimator import Kiedra
 
 
-def labelled_rows(table: Table | None) -> tuple[Any, Any] | None:
-    """Test data as the pair that a study takes."""
+def labelled_rows(table: Table | None, training: Table) -> tuple[Any, ...] | None:
+    """Test data as a study takes it."""
     if table is None:
         return None
     try:
-        inputs = study_inputs(table)
+        inputs = study_inputs(transformed_like(training.domain, table))
     except ValueError as error:
         raise ValueError(f"Test Data: {error}") from error
-    return inputs.X, inputs.y
+    return inputs.X, inputs.y, inputs.groups
 
 
 def run_study(
@@ -40,9 +41,8 @@ def run_study(
 ) -> Kiedra:
     """Fit a study, with the roles that the table's columns carry."""
     inputs = study_inputs(data)
-    return recipe.build(inputs.keep).fit(
-        inputs.X, inputs.y, inputs.groups, test=labelled_rows(test_data), watch=watch, stop=stop
-    )
+    study, test = recipe.build(inputs.keep), labelled_rows(test_data, data)
+    return study.fit(inputs.X, inputs.y, inputs.groups, test=test, watch=watch, stop=stop)
 
 
 class SelectPanel(Preprocess):
@@ -64,7 +64,10 @@ def _zeros(data: Table) -> NDArray[np.float64]:
 
 
 class RelevanceScorer(Scorer):
-    """The relevance that a finished study gave each feature; NaN for those it did not see."""
+    """The relevance that a finished study gave each feature.
+
+    One that it did not see has no score in Rank, and 0 elsewhere.
+    """
 
     feature_type = Variable
     class_type = DiscreteVariable
@@ -77,6 +80,11 @@ class RelevanceScorer(Scorer):
     def score_data(self, data: Table, feature: Variable | None = None) -> Any:
         scores = [self._relevance.get(v.name, np.nan) for v in data.domain.attributes]
         return np.array([scores]) if feature is None else scores[data.domain.index(feature)]
+
+    def __call__(self, data: Table, feature: Variable | str | int | None = None) -> Any:
+        # Rank wants a row of scores from `score_data`; other callers want them flat, and sort them.
+        scores = np.nan_to_num(self.score_data(data)[0])
+        return scores if feature is None else scores[data.domain.index(feature)]
 
     def __repr__(self) -> str:
         return f"RelevanceScorer({self.name})"

@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
-from Orange.data import Table
+from Orange.data import Domain, Table
 from Orange.data.table import get_sample_datasets_dir
 
+from orangecontrib.kiedra.bridge.domains import with_transformations
 from orangecontrib.kiedra.bridge.tables import to_table, whole_frame
-from orangecontrib.kiedra.data.columns import clean_frame, noted
+from orangecontrib.kiedra.data.columns import noted
 from orangecontrib.kiedra.data.design import GROUP, IGNORED, KEPT, TARGET, Designed
-from orangecontrib.kiedra.data.reading import read_table
+from orangecontrib.kiedra.data.reading import read_cells
 from orangecontrib.kiedra.data.simulation import Effect, simulate
 from orangecontrib.kiedra.data.wording import listed
 
@@ -21,19 +22,20 @@ SAMPLES = Path(get_sample_datasets_dir()).resolve()
 
 
 class Source(NamedTuple):
-    """A clean table, with remarks on the columns whose truth is known."""
+    """A table with its text as typed, and remarks on the columns whose truth is known."""
 
     name: str
     frame: pd.DataFrame
     truth: Mapping[str, str] = {}
+    domain: Domain | None = None  # if it came over a wire
 
 
 def from_file(path: Path) -> Source:
-    return Source(path.name.partition(".")[0], read_table(path))
+    return Source(path.name.partition(".")[0], read_cells(path))
 
 
 def from_table(table: Table) -> Source:
-    return Source(table.name, clean_frame(whole_frame(table)))
+    return Source(table.name, whole_frame(table), domain=table.domain)
 
 
 def from_simulator(orders: str, strength: float, **options: Any) -> Source:
@@ -52,13 +54,15 @@ def from_simulator(orders: str, strength: float, **options: Any) -> Source:
     return Source("simulation", frame, truth)
 
 
-def study_tables(name: str, designed: Designed) -> tuple[Table, ...]:
+def study_tables(source: Source, designed: Designed) -> tuple[Table, ...]:
     """All rows, the training rows and the test rows; nothing if the design has a problem."""
     if designed.problem:
         return ()
     target, group = designed.having(TARGET)[0], next(iter(designed.having(GROUP)), None)
     table = to_table(designed.frame, target, group, designed.having(KEPT), designed.having(IGNORED))
-    table.name = name
+    if source.domain is not None:
+        table = with_transformations(table, source.domain)
+    table.name = source.name
     return table, *(table[rows] for rows in designed.split)
 
 

@@ -1,7 +1,7 @@
 """Orange Tables to and from DataFrames; roles and notes travel with the Table."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,23 +9,28 @@ from numpy.typing import NDArray
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table, Variable
 from scipy import sparse
 
-from orangecontrib.kiedra.data.cells import SECONDS_PER_DAY, is_number, read_column
+from orangecontrib.kiedra.bridge.variables import column_of, decoded
+from orangecontrib.kiedra.data.cells import is_number
 from orangecontrib.kiedra.data.columns import (
     blocks,
     categorical,
+    clean_frame,
     derived,
     noted,
-    unique_names,
     with_columns,
+    without,
 )
-from orangecontrib.kiedra.data.design import GROUP, IGNORED, KEPT
+from orangecontrib.kiedra.data.design import FEATURE, GROUP, IGNORED, KEPT
+from orangecontrib.kiedra.data.formats import LABELS, TICKS, formats_of, second_name
+from orangecontrib.kiedra.data.inference import read_column
 from orangecontrib.kiedra.data.limits import check_size
-from orangecontrib.kiedra.data.roles import Roles
+from orangecontrib.kiedra.data.patients import TAKEN_AS_GROUP
+from orangecontrib.kiedra.data.roles import patient_among
 from orangecontrib.kiedra.data.target import read_target
-from orangecontrib.kiedra.data.wording import Remarks
+from orangecontrib.kiedra.data.wording import IGNORED_WEIGHTS, Remarks, listed
 
 ROLE = "kiedra"  # a key of Variable.attributes
-NOTES = "kiedra notes"  # a key of Table.attributes
+NOTES, FORMATS = "kiedra notes", "kiedra formats"  # keys of Table.attributes
 
 
 class StudyInputs(NamedTuple):
@@ -43,28 +48,30 @@ def to_table(
     ignore: Iterable[str] = (),
 ) -> Table:
     """Make a Table whose metas are the group and the ignored columns."""
-    ignored = {*ignore, *frame.attrs.get("ignore", ())} - {target, group}
-    roles = Roles(target, group, tuple(name for name in frame.columns if name in ignored), ())
-    remarks = Remarks()
-    attributes, X = _variables(roles.features(frame), remarks)
-    metas, meta_values = _variables(frame[[group, *roles.ignored][group is None :]], Remarks())
     class_var, y, target_notes = _class_variable(frame[target])
-    kept = set(keep)
+    frame = clean_frame(without(frame, [target]))
+    ignored = {*ignore, *frame.attrs.get("ignore", ())} - {group}
+    others = [*([] if group is None else [group]), *frame.columns[frame.columns.isin(ignored)]]
+    attributes, X = _variables(without(frame, others))
+    metas, meta_values = _variables(derived(frame[others], frame))
+    roles = dict.fromkeys(frame.attrs.get("trusted", ()), FEATURE) | dict.fromkeys(keep, KEPT)
     for variable in attributes:
-        if variable.name in kept:
-            variable.attributes[ROLE] = KEPT
+        if variable.name in roles:
+            variable.attributes[ROLE] = roles[variable.name]
     for variable in metas:
         variable.attributes[ROLE] = GROUP if variable.name == group else IGNORED
     table = Table.from_numpy(Domain(attributes, class_var, metas), X, y, meta_values)
-    table.attributes[NOTES] = [*frame.attrs.get("notes", ()), *target_notes, *remarks.notes()]
+    table.attributes[NOTES] = [*frame.attrs["notes"], *target_notes]
+    if "formats" in frame.attrs:
+        table.attributes[FORMATS] = frame.attrs["formats"]
     return table
 
 
-def _variables(frame: pd.DataFrame, remarks: Remarks) -> tuple[list[Variable], NDArray[np.float64]]:
-    names = unique_names(frame.columns)[0]
+def _variables(frame: pd.DataFrame) -> tuple[list[Variable], NDArray[np.float64]]:
+    names = tuple(frame.columns)
     variables: list[Variable] = []
     values = np.empty(frame.shape)
-    for block in blocks(frame, names, remarks):
+    for block in blocks(frame, names, Remarks()):
         values[:, block.columns] = block.values
         if block.categories is None:
             variables += map(ContinuousVariable, names[block.columns])
@@ -78,7 +85,7 @@ def _class_variable(cells: pd.Series) -> tuple[Variable, NDArray[np.float64], li
         target = read_target(cells, len(cells))
     except ValueError:
         # Other widgets can use a measured target; ours refuse it when they get it.
-        variables, values = _variables(cells.to_frame(), Remarks())
+        variables, values = _variables(cells.to_frame())
         return variables[0], values[:, 0], []
     y = np.where(target.labels < 0, np.nan, target.labels)
     return DiscreteVariable(target.name, target.classes), y, target.notes
@@ -89,27 +96,33 @@ def study_inputs(table: Table) -> StudyInputs:
     if len(table.domain.class_vars) != 1:
         found = "several targets" if table.domain.class_vars else "no target"
         raise ValueError(f"The data has {found}; choose one in Study Data or Select Columns.")
-    y = _column(table, table.domain.class_var)
+    y = column_of(table, table.domain.class_var)
     read_target(y, len(y))
-    groups = [_column(table, each) for each in _with_role(table.domain.metas, GROUP)]
-    keep = tuple(each.name for each in _with_role(table.domain.attributes, KEPT))
-    return StudyInputs(features_frame(table), y, groups[0] if groups else None, keep)
+    X = features_frame(table)
+    groups = next((column_of(table, each) for each in _with_role(table.domain.metas, GROUP)), None)
+    if groups is None and (metas := [each for each in _plain_metas(table) if each.name not in X]):
+        frame = _beside(X, [*(column_of(table, each) for each in metas), y])
+        if name := patient_among(frame, [each.name for each in metas], str(y.name)):
+            groups = frame[name]
+            noted(X, f"{TAKEN_AS_GROUP}: {listed([name])}.")
+    X.index = pd.Index(table.ids)  # by which a test table's rows are known again
+    return StudyInputs(X, y, groups, tuple(X.attrs["keep"]))
 
 
 def features_frame(table: Table) -> pd.DataFrame:
     """The features, followed by the columns of numbers that Orange's loader took for text."""
-    return _beside(_attributes_frame(table), [_column(table, each) for each in _misread(table)])
+    return _beside(_attributes_frame(table), [column_of(table, each) for each in _misread(table)])
 
 
 def whole_frame(table: Table) -> pd.DataFrame:
-    """Every column, with the Table's roles in `attrs`: target, group, keep and ignore."""
+    """Every column, with the Table's roles in `attrs`, as a file's reader gives them."""
     domain = table.domain
     others = [*domain.metas, *domain.class_vars]
-    frame = _beside(_attributes_frame(table), [_column(table, each) for each in others])
+    frame = _beside(_attributes_frame(table), [column_of(table, each) for each in others])
     misread = _misread(table)
     unused = [*(each for each in domain.metas if each not in misread), *domain.class_vars[1:]]
     frame.attrs["ignore"] = [each.name for each in unused]
-    frame.attrs["keep"] = [each.name for each in _with_role(domain.attributes, KEPT)]
+    frame.attrs["metas"] = [each.name for each in _plain_metas(table) if each not in misread]
     for key, variables in ("target", domain.class_vars), ("group", _with_role(domain.metas, GROUP)):
         if variables:
             frame.attrs[key] = variables[0].name
@@ -120,25 +133,34 @@ def with_features(table: Table, names: Iterable[str]) -> Table:
     """The Table with only those of these features that it has, its target and its metas."""
     domain = table.domain
     attributes = {each.name: each for each in domain.attributes}
-    wanted = dict.fromkeys(names)
+    wanted = dict.fromkeys(source_in(domain, name) for name in names)
     unwanted = [each for each in _misread(table) if each.name not in wanted]
     chosen = [attributes[name] for name in wanted if name in attributes]
     metas = [each for each in domain.metas if each not in unwanted]
     return table.transform(Domain(chosen, domain.class_vars, metas))
 
 
+def source_in(domain: Domain, feature: str) -> str:
+    """The column that holds a feature: its own, or one with cells such as ``120/80``."""
+    return feature if feature in domain else feature.removesuffix(second_name(""))
+
+
 def _with_role(variables: Sequence[Variable], role: str) -> list[Variable]:
     return [each for each in variables if each.attributes.get(ROLE) == role]
 
 
+def _plain_metas(table: Table) -> list[Variable]:
+    return [each for each in table.domain.metas if ROLE not in each.attributes]
+
+
 def _misread(table: Table) -> list[Variable]:
-    """Text metas that are numbers but for cells such as ``N/A`` or ``1,5``."""
+    """Text metas that hold values, but for cells such as ``N/A``, ``1,5`` or ``102 mg/dL``."""
     found = []
-    for variable in table.domain.metas:
-        if variable.is_string and ROLE not in variable.attributes:
-            cells = _column(table, variable)
+    for variable in _plain_metas(table):
+        if variable.is_string:
+            cells = column_of(table, variable)
             plain = all(is_number(str(cell)) for cell in cells.dropna().unique() if cell)
-            if not plain and read_column(cells).categories is None:
+            if not plain and read_column(cells).format.kind not in (LABELS, TICKS):
                 found.append(variable)
     return found
 
@@ -148,27 +170,20 @@ def _attributes_frame(table: Table) -> pd.DataFrame:
     variables = table.domain.attributes
     X = table.X.astype(np.float32).toarray() if sparse.issparse(table.X) else table.X
     frame = pd.DataFrame(X, columns=[each.name for each in variables], copy=False)
+    frame.attrs = {
+        "keep": [each.name for each in _with_role(variables, KEPT)],
+        "trusted": [each.name for each in _with_role(variables, FEATURE)],
+        "formats": table.attributes.get(FORMATS, "{}"),
+    }
     coded = [at for at, each in enumerate(variables) if each.is_discrete or each.is_time]
-    decoded = pd.DataFrame({at: _decoded(X[:, at], variables[at]) for at in coded})
-    frame = with_columns(frame, np.array(coded, dtype=np.intp), decoded)
-    return noted(frame, *table.attributes.get(NOTES, ()))
+    columns = {at: decoded(X[:, at], variables[at]) for at in coded}
+    chosen = {name for name, format in formats_of(frame).items() if format.chosen}
+    for at in (at for at in coded if variables[at].name in chosen and variables[at].is_discrete):
+        columns[at] = categorical(X[:, at], variables[at].values)
+    frame = with_columns(frame, np.array(coded, dtype=np.intp), pd.DataFrame(columns))
+    weighted = table.has_weights() and np.ptp(table.W) > 0
+    return noted(frame, *table.attributes.get(NOTES, ()), *([IGNORED_WEIGHTS] if weighted else []))
 
 
 def _beside(frame: pd.DataFrame, columns: list[pd.Series]) -> pd.DataFrame:
     return derived(pd.concat([frame, *columns], axis=1, copy=False), frame) if columns else frame
-
-
-def _column(table: Table, variable: Variable) -> pd.Series:
-    return pd.Series(_decoded(table.get_column(variable), variable), name=variable.name)
-
-
-def _decoded(values: NDArray[Any], variable: Variable) -> Any:
-    if variable.is_time:
-        return values / SECONDS_PER_DAY
-    if not variable.is_discrete:
-        return values
-    if len(variable.values) <= 2 and all(map(is_number, variable.values)):
-        # As `read_column` would decide, but fast enough for thousands of two-valued SNPs.
-        numbers = np.array([*map(float, variable.values), np.nan])
-        return numbers[np.where(np.isnan(values), -1, values).astype(int)]
-    return categorical(values, variable.values)

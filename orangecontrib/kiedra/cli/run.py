@@ -16,6 +16,7 @@ from orangecontrib.kiedra import search
 from orangecontrib.kiedra.cli.printing import INTERRUPTED, print_findings, tell
 from orangecontrib.kiedra.data.reading import read_table
 from orangecontrib.kiedra.data.roles import split_roles
+from orangecontrib.kiedra.study.findings import Findings
 from orangecontrib.kiedra.study.progress import COMPILING, Progress
 from orangecontrib.kiedra.study.recipe import Recipe
 
@@ -23,11 +24,11 @@ CONNECT_SECONDS = 10
 
 
 def main(options: Namespace) -> int:
-    X, y, groups = split_roles(
-        read_table(options.file), options.target, options.group, options.ignore
-    )
+    table = read_table(options.file, dict(options.read))
+    X, y, groups = split_roles(table, options.target, options.group, options.ignore)
+    del table
     if options.out is not None:
-        _check_folder(options.out)
+        _check_folder(options.out, options.file)
     tell(f"The target is {y.name}; {len(X):,} rows and {X.shape[1]:,} features.")
     study = Recipe(
         optimizer=getattr(search, options.optimizer)() if options.optimizer else None,
@@ -50,15 +51,25 @@ def main(options: Namespace) -> int:
         print_findings(findings, options.json)
     finally:  # A closed pipe must not cost the files.
         if options.out is not None:
-            from orangecontrib.kiedra.views.export import save_results
-
-            names = ", ".join(path.name for path in save_results(findings, options.out))
-            tell(f"Saved {names} in {options.out}.")
+            _save(findings, options.out, interrupted.is_set())
     return INTERRUPTED if interrupted.is_set() else 0
 
 
-def _check_folder(folder: Path) -> None:
+def _save(findings: Findings, folder: Path, stopped: bool) -> None:
+    from orangecontrib.kiedra.views.export import holds_finished_study, save_results
+
+    if stopped and holds_finished_study(folder):
+        tell(f"Nothing was saved, to keep the finished study in {folder}.")
+    else:
+        names = ", ".join(path.name for path in save_results(findings, folder))
+        tell(f"Saved {names} in {folder}.")
+
+
+def _check_folder(folder: Path, source: Path) -> None:
+    from orangecontrib.kiedra.views.export import check_folder
+
     try:
+        check_folder(folder, [source])
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
     except OSError as error:

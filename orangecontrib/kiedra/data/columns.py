@@ -1,7 +1,8 @@
 """Any table as blocks of numbers, a few columns at a time, so that it is never copied whole."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from itertools import count, groupby
 from typing import Any, NamedTuple
 
@@ -10,11 +11,13 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from .cells import read_column
+from .formats import LABELS, PLAIN, READINGS, Format, formats_of, second_name, with_formats
+from .inference import MOST_DIGITS, TICK_BLANKS, Column, read_chosen, read_column
 from .limits import check_size
 from .wording import Remarks, listed
 
 BLOCK_CELLS = 1_000_000
+_HEAD = 30  # rows
 
 
 class Block(NamedTuple):
@@ -26,6 +29,7 @@ class Block(NamedTuple):
     columns: slice
     values: NDArray[Any]
     categories: tuple[str, ...] | None = None
+    read: Column | None = None  # if the cells were not plain numbers
 
 
 def slices(rows: int, stop: int, start: int = 0) -> Iterator[slice]:
@@ -77,39 +81,88 @@ def numbers_in(frame: pd.DataFrame) -> NDArray[Any]:
     return frame.astype(np.float64).to_numpy()
 
 
+def plain_numbers(frame: pd.DataFrame) -> NDArray[np.bool_]:
+    """Mark the numeric columns, except tick boxes and identifiers too long for a float."""
+    plain = holds_numbers(frame)
+    numeric = np.flatnonzero(plain)
+    if not len(frame):
+        return plain
+    head = numbers_in(frame.iloc[:_HEAD].iloc[:, numeric])
+    for at in numeric[((head == 1) | np.isnan(head)).all(axis=0) & np.isnan(head).any(axis=0)]:
+        cells = frame.iloc[:, at].dropna()
+        plain[at] = not (0 < len(cells) <= (1 - TICK_BLANKS) * len(frame) and (cells == 1).all())
+    for at in numeric[(head >= np.float64(10**MOST_DIGITS)).any(axis=0)]:
+        plain[at] = frame.iloc[:, at].dtype.kind == "f"
+    return plain
+
+
 def blocks(frame: pd.DataFrame, names: tuple[str, ...], remarks: Remarks) -> Iterator[Block]:
     """Read all columns in order, and add to `remarks` what was changed in them."""
-    start = 0
-    for numeric, run in groupby(holds_numbers(frame)):
+    start, known = 0, formats_of(frame)
+    frame = frame.copy(deep=False)
+    frame.attrs = {}  # pandas would copy them for each column
+    chosen = np.array([known.get(name, PLAIN).chosen for name in names], dtype=bool)
+    for numeric, run in groupby(plain_numbers(frame) | (chosen & holds_numbers(frame))):
         stop = start + len(list(run))
         for piece in slices(len(frame), stop, start):
             part = frame.iloc[:, piece]
             if numeric:
                 yield Block(piece, numbers_in(part))
                 continue
-            part.attrs = {}  # pandas would copy them for each column
             for at, (_, cells) in enumerate(part.items(), piece.start):
-                column = read_column(cells)
-                if column.remark:
-                    remarks.add(column.remark, names[at])
-                yield Block(slice(at, at + 1), column.values[:, None], column.categories)
+                column = read_column(cells, known.get(names[at]))
+                _tell(column, names[at], remarks)
+                yield Block(slice(at, at + 1), column.values[:, None], column.categories, column)
         start = stop
 
 
-def clean_frame(frame: pd.DataFrame) -> pd.DataFrame:
-    """The same table with unique names, and only numeric and categorical columns."""
+def _tell(column: Column, name: str, remarks: Remarks) -> None:
+    for remark, cells in column.remarks:
+        remarks.add(remark, name, cells)
+
+
+def clean_frame(frame: pd.DataFrame, readings: Mapping[str, str] | None = None) -> pd.DataFrame:
+    """The same table with unique names, and only numeric and categorical columns.
+
+    `readings` names one of `READINGS` for columns that are not to be judged by their cells.
+    """
     names, notes = unique_names(frame.columns)
-    others = np.flatnonzero(~holds_numbers(frame))
-    remarks = Remarks()
-    read: dict[int, Any] = {}
-    for block in blocks(frame.iloc[:, others], tuple(names[at] for at in others), remarks):
-        cells = block.values[:, 0]
-        read[block.columns.start] = (
-            cells if block.categories is None else categorical(cells, block.categories)
-        )
-    cleaned = with_columns(frame, others, pd.DataFrame(read))
+    readings, remarks = readings or {}, Remarks()
+    asked = np.array([name in readings for name in names], dtype=bool)
+    others = np.flatnonzero(~plain_numbers(frame) & ~asked)
+    found = blocks(
+        derived(frame.iloc[:, others], frame), tuple(names[at] for at in others), remarks
+    )
+    read = {int(others[block.columns.start]): block.read for block in found if block.read}
+    for at in np.flatnonzero(asked).tolist():
+        read[at] = read_chosen(frame.iloc[:, at], _reading(readings[names[at]]))
+        remarks.add("Read as asked", names[at], readings[names[at]])
+        _tell(read[at], names[at], remarks)
+    read = dict(sorted(read.items()))
+
+    cells = {
+        at: each.values if each.categories is None else categorical(each.values, each.categories)
+        for at, each in read.items()
+    }
+    cleaned = with_columns(frame, np.array(list(read), dtype=np.intp), pd.DataFrame(cells))
     cleaned.columns = pd.Index(names)
-    return noted(cleaned, *notes, *remarks.notes())
+    formats = {names[at]: column.format for at, column in read.items()}
+    for at, column in reversed(read.items()):
+        if column.second is not None and (name := second_name(names[at])) not in names:
+            cleaned.insert(at + 1, name, column.second)
+            formats[name] = replace(column.format, source=names[at])
+    return noted(with_formats(cleaned, formats), *notes, *remarks.notes())
+
+
+def _reading(name: str) -> Format:
+    if name not in READINGS:
+        raise ValueError(f"There is no reading '{name}'; choose from {', '.join(READINGS)}.")
+    return READINGS[name]
+
+
+def declared_nominal(frame: pd.DataFrame, names: Iterable[str]) -> pd.DataFrame:
+    """Record that a file declares these categorical columns, so no number is sought in them."""
+    return with_formats(frame, dict.fromkeys(names, Format(LABELS)))
 
 
 def with_columns(frame: pd.DataFrame, at: NDArray[np.intp], new: pd.DataFrame) -> pd.DataFrame:

@@ -5,7 +5,18 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
+
+from .formats import Format
+from .gaps import hot_deck
+
+
+def take(
+    values: NDArray[np.float32], rows: NDArray[np.intp], features: NDArray[np.intp]
+) -> NDArray[np.float32]:
+    """Some rows and features of column-major `values`, again column-major."""
+    return values.T[np.ix_(features, rows)].T
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +37,8 @@ class Dataset:
         Sorted, so that the order of rows or of a file's declarations changes nothing.
     rows : ndarray of shape (rows,)
         The position of each row in the input.
+    index : Index
+        The input's own name for each row.
     units : ndarray of shape (rows,) or None
         Rows with one number are not independent (one patient, or copies of a row) and stay on
         one side of every split. Numbered from 0 by first appearance. None if all rows stand alone.
@@ -35,6 +48,16 @@ class Dataset:
         Features that may never be selected, each with the reason, such as ``"a row number"``.
     twins : mapping
         Each left-out duplicate, with the usable feature that it repeats.
+    formats : mapping
+        How each feature was read, unless as plain numbers or labels.
+    origins : ndarray of shape (features,)
+        The input column of each feature. Second numbers, as in ``120/80``, follow all the others.
+    telling_gaps : frozenset of int
+        Features whose missing cells depend on the class.
+    groups : Series or None
+        The group of each row as the input names it, if it was given or found.
+    grouped_by : tuple of int
+        Features that were taken as the group.
     notes : tuple of str
         Sentences that name whatever was dropped or changed.
     """
@@ -46,11 +69,31 @@ class Dataset:
     classes: tuple[str, ...]
     target: str
     rows: NDArray[np.intp]
+    index: pd.Index
+    origins: NDArray[np.intp]
     units: NDArray[np.intp] | None = None
     kept: tuple[int, ...] = ()
     left_out: Mapping[int, str] = field(default_factory=dict)
     twins: Mapping[int, int] = field(default_factory=dict)
+    formats: Mapping[int, Format] = field(default_factory=dict)
+    telling_gaps: frozenset[int] = frozenset()
+    groups: pd.Series | None = None
+    grouped_by: tuple[int, ...] = ()
     notes: tuple[str, ...] = ()
+
+    def for_learner(
+        self, rows: NDArray[np.intp], features: NDArray[np.intp]
+    ) -> NDArray[np.float32]:
+        """Some rows and features, column-major, without the gaps that would tell the class."""
+        taken = take(self.values, rows, features)
+        for at in np.flatnonzero(np.isin(features, list(self.telling_gaps))):
+            taken[:, at] = hot_deck(self.values[:, features[at]], int(features[at]))[rows]
+        return taken
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """The number of rows in each class."""
+        return dict(zip(self.classes, np.bincount(self.labels).tolist(), strict=True))
 
     def units_of(self, rows: NDArray[np.intp]) -> NDArray[np.intp]:
         """The unit of each of `rows`; a row that stands alone is its own."""

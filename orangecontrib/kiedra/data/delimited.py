@@ -1,97 +1,73 @@
-"""Tables in text files and spreadsheets."""
+"""Tables in text files."""
 
 import csv
-import gzip
-import io
 import re
-from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
-from statistics import median_low
-from typing import IO, Any
+from statistics import mode
+from typing import IO, NamedTuple
 
-import charset_normalizer
 import numpy as np
 import pandas as pd
-from python_calamine import CalamineWorkbook
 
-from .cells import MISSING, POINT_GROUPS
-from .columns import holds_numbers, noted, numbers_in, unique_names, with_columns
+from .cells import MISSING
+from .columns import declared_nominal, holds_numbers, noted, numbers_in, unique_names, with_columns
+from .files import check_length, open_text, outline
 from .header import Header, find_header
-from .limits import check_size
+from .inference import MOST_DIGITS
+from .numerals import POINT_GROUPS, is_doubtful
+from .wording import IGNORED_WEIGHTS
 
 DELIMITERS = "\t;,| "  # by preference, so that decimal commas do not split a row
 HEAD = 60  # rows in which the header is looked for
 CHUNK_CELLS = 15_000_000
-SPARE_COLUMNS = 6  # a target and PLINK's identifiers do not count towards the limits
-_BLANK = "\0\n" + DELIMITERS
+_COMMA = re.compile(r"-?[\d.]+,\d+")
 _MISSING_SPELLINGS = sorted({*MISSING, *map(str.upper, MISSING), "NaN"})
 
 
-def open_bytes(path: Path) -> IO[bytes] | gzip.GzipFile:
-    return gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")
+class _Split(NamedTuple):
+    """How well a delimiter splits the first lines."""
+
+    delimiter: str
+    width: int
+    lines: int  # that are split, into no more cells than the header has
+    whole: float  # the share of cells that hold one value
+
+    @classmethod
+    def by(cls, delimiter: str, head: list[str]) -> "_Split":
+        widths = [line.count(delimiter) + 1 for line in head]
+        width = mode(widths[len(head) // 3 :])  # the later lines are free of titles
+        widest = next(each for each in widths if each >= width) + 1  # R gives row names no name
+        lines = sum(1 < each <= widest for each in widths) if width > 1 else 0
+        cells = [cell.strip() for line in head for cell in line.split(delimiter, 50)[:50]]
+        return cls(delimiter, width, lines, sum(map(_is_one_value, cells)) / len(cells))
 
 
-def open_text(path: Path) -> IO[str]:
-    with open_bytes(path) as file:
-        content = file.read()
-    encodings = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
-    match = charset_normalizer.from_bytes(content, cp_isolation=encodings, threshold=1).best()
-    if match is None:
-        raise ValueError("it is not text in a known encoding; save it as UTF-8")
-    encoding = "utf_8_sig" if match.encoding == "utf_8" else match.encoding
-    return io.TextIOWrapper(io.BytesIO(content), encoding)
-
-
-def outline(path: Path) -> Iterator[str]:
-    """The lines that hold anything, undecoded: enough to see a file's shape without loading it."""
-    with open_bytes(path) as file:
-        lines = io.TextIOWrapper(file, "latin-1")
-        yield from (line.replace("\0", "") for line in lines if line.strip(_BLANK))
-
-
-def check_length(rows: Iterable[object], width: int) -> None:
-    """Count rows only until they are too many."""
-    for count, _ in enumerate(rows):
-        check_size(count, width - SPARE_COLUMNS if width > SPARE_COLUMNS else 1)
+def _is_one_value(cell: str) -> bool:
+    return not re.search(r"[\t;,|]|^[\d.]+ | [\d.]+$", cell) or bool(_COMMA.fullmatch(cell))
 
 
 def read_delimited(path: Path) -> pd.DataFrame:
-    head = [re.sub(r'"[^"]*"|\'', "x", line) for line in islice(outline(path), HEAD)]
+    head = [re.sub(r'"[^"]*"', "x", line) for line in islice(outline(path), HEAD)]
     if not head:
         raise ValueError("it is empty; choose a file that holds a table")
-    # The middle lines are free of titles and footnotes.
-    sample = [re.sub(" +", " ", line).strip(" \n") for line in head[len(head) // 3 :][:20]]
-    sniffer = csv.Sniffer()
-    sniffer.preferred = list(DELIMITERS)
-    try:
-        delimiter = sniffer.sniff("\n".join(sample), DELIMITERS).delimiter
-    except csv.Error:
+    head = [re.sub(" +", " ", line).strip(" \n") for line in head]
+    splits = [_Split.by(delimiter, head) for delimiter in DELIMITERS]
+    most = max(split.lines for split in splits)
+    if most < len(head) / 2:
         raise ValueError(
             "its rows do not split into equal columns; separate them by commas, semicolons or tabs"
-        ) from None
-    check_length(outline(path), median_low(line.count(delimiter) for line in sample) + 1)
-    return _parse(open_text(path), delimiter)
+        )
+    # Several may split nearly every line, as semicolons within the cells of a comma file do.
+    splits = [split for split in splits if split.lines >= 0.8 * most]
+    if splits[-1].delimiter == " " and any(each.lines >= splits[-1].lines for each in splits[:-1]):
+        splits.pop()
+    best = max(splits, key=lambda split: (split.delimiter == "\t", split.whole, split.lines))
+    check_length(outline(path), best.width)
+    return parse_text(open_text(path), best.delimiter)
 
 
-def read_workbook(path: Path) -> pd.DataFrame:
-    """Read the first sheet that is long enough to be a study."""
-    with open_bytes(path) as file:
-        book = CalamineWorkbook.from_filelike(file)
-    sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names]
-    sheet = next((each for each in sheets if each.height > 10 and each.width > 1), sheets[0])
-    check_length(range(sheet.height), sheet.width)
-    text = io.StringIO()
-    csv.writer(text).writerows(map(_whole, row) for row in sheet.to_python())
-    frame = _parse(text, ",")
-    return noted(frame, f"The sheet '{sheet.name}' was read.") if len(sheets) > 1 else frame
-
-
-def _whole(cell: Any) -> Any:
-    return int(cell) if isinstance(cell, float) and cell.is_integer() else cell
-
-
-def _parse(text: IO[str], delimiter: str) -> pd.DataFrame:
+def parse_text(text: IO[str], delimiter: str) -> pd.DataFrame:
     def rows(count: int) -> list[list[str]]:
         text.seek(0)
         lines = iter(text.readline, "")
@@ -102,31 +78,41 @@ def _parse(text: IO[str], delimiter: str) -> pd.DataFrame:
     header = find_header(head)
     width = max(len(header.names), *map(len, head[header.skip - 1 if header.skip else 0 :]))
     rows(header.skip)
-    chunks = pd.read_csv(
-        text,
-        sep=r"\s+" if delimiter == " " else delimiter,
-        names=range(width),
-        skipinitialspace=True,
-        na_values=_MISSING_SPELLINGS,
-        keep_default_na=False,
-        low_memory=False,
-        chunksize=max(1, CHUNK_CELLS // width),
-        **_number_marks(head[header.skip :], delimiter),
-    )
+    marks = _number_marks(head[header.skip :], delimiter)
+    long_numbers = {
+        at: str
+        for row in head[header.skip :]
+        for at, cell in enumerate(row)
+        if len(cell) > MOST_DIGITS and cell.isdigit()
+    }
     try:
+        chunks = pd.read_csv(
+            text,
+            sep=r"\s+" if delimiter == " " else delimiter,
+            names=range(width),
+            dtype=long_numbers,
+            skipinitialspace=True,
+            na_values=_MISSING_SPELLINGS,
+            keep_default_na=False,
+            low_memory=False,
+            chunksize=max(1, CHUNK_CELLS // width),
+            **marks,
+        )
         frame = pd.concat(map(_narrowed, chunks), ignore_index=True)
     except pd.errors.ParserError as error:
         if line := re.search(r"fields in line (\d+)", str(error)):
             raise _too_long(int(line[1])) from None
         raise ValueError("a quotation mark is never closed; close or remove it") from None
+    if marks:
+        header.notes.append("Commas were taken to mark decimals throughout the file.")
     return _headed(frame, header)
 
 
 def _number_marks(rows: list[list[str]], delimiter: str) -> dict[str, str]:
     """Ask for decimal commas if the first rows have them; other columns are read cell by cell."""
     cells = set().union(*rows)
-    comma = re.compile(r"-?[\d.]+,\d+" if delimiter == ";" else r"-?\d+,(\d\d?|\d{4,})")
-    if delimiter == "," or not any(map(comma.fullmatch, cells)):
+    commas = filter(_COMMA.fullmatch, cells)
+    if delimiter == "," or all(map(is_doubtful, commas)):
         return {}
     dotted = [cell for cell in cells if re.fullmatch(r"-?\d+\.[\d.,]+", cell)]
     if dotted and all(map(POINT_GROUPS.fullmatch, dotted)):
@@ -159,7 +145,11 @@ def _headed(frame: pd.DataFrame, header: Header) -> pd.DataFrame:
     rows = counts > 0
     notes = list(header.notes)
     if len(header.names) > 2 and (counts > 1).any():
-        end = np.flatnonzero(counts > 1)[-1] + 1
+        # A footnote stands alone in its row; so may a class, but that is also in fuller rows.
+        end = (
+            np.flatnonzero((counts > 1) | (rows & frame[0].isin(frame[0][counts > 1].dropna())))[-1]
+            + 1
+        )
         if str(frame.iat[end - 1, 0]).strip(": ").casefold() in ("total", "sum", "mean", "average"):
             end -= (frame[0] == frame.iat[end - 1, 0]).sum() == 1
         if footnotes := int(rows[end:].sum()):
@@ -177,8 +167,15 @@ def _headed(frame: pd.DataFrame, header: Header) -> pd.DataFrame:
     names, naming_notes = unique_names(header.names[at] for at in columns)
     frame.columns = pd.Index(names)
     name_at = dict(zip(columns, names, strict=True))
-    targets, ignored = (
-        [name_at[at] for at in each if at in name_at] for each in (header.targets, header.ignored)
-    )
-    frame.attrs = {"ignore": ignored + targets[1:]} | ({"target": targets[0]} if targets else {})
-    return noted(frame, *notes, *naming_notes)
+    roles = {
+        role: [name_at[at] for at in positions if at in name_at]
+        for role, positions in header.roles.items()
+    }
+    frame.attrs = {
+        "ignore": roles["meta"] + roles["ignore"] + roles["weight"] + roles["target"][1:],
+        "metas": roles["meta"],
+        "keep": roles["keep"],
+        **{role: roles[role][0] for role in ("target", "group") if roles[role]},
+    }
+    frame = declared_nominal(frame, (name_at[at] for at in nominal if at in name_at))
+    return noted(frame, *notes, *naming_notes, *([IGNORED_WEIGHTS] if roles["weight"] else []))

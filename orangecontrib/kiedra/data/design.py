@@ -7,20 +7,21 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .columns import noted, without
+from .columns import clean_frame, noted, without
 from .filters import failing_genotypes
+from .formats import Format, formats_of, with_seconds
 from .preparation import prepare
 from .roles import assign_roles
 from .simulation import add_noise
 from .splits import by_share
-from .wording import Remarks, counted
+from .wording import Remarks, counted, rows_by_class
 
 FEATURE, TARGET, GROUP, KEPT, IGNORED = ROLES = ("feature", "target", "group", "kept", "ignored")
 
 
 @dataclass(frozen=True)
 class Design:
-    """`roles` holds the columns whose role was chosen; the table's own roles fill in the rest."""
+    """`roles` and `readings` hold what was chosen; the table and its cells decide the rest."""
 
     roles: Mapping[str, str] = field(default_factory=dict)
     min_frequency: float = 0.0
@@ -29,6 +30,7 @@ class Design:
     noise_kind: str = "genotype"
     test_share: float = 0.25
     seed: int = 0
+    readings: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,15 +38,19 @@ class Designed:
     """A table under a Design. If it allows no study, `problem` says why, and it has no split.
 
     `roles` names the columns that are not plain features, and `left_out` gives reasons by name.
-    `frame` carries the notes that `prepare` cannot repeat; `notes` has them all.
+    `frame` carries the notes that `prepare` cannot repeat; `notes` has them all. `whole` is the
+    table before any filter, and `formats` tells how its columns were read.
     """
 
     frame: pd.DataFrame
+    whole: pd.DataFrame
+    formats: Mapping[str, Format] = field(default_factory=dict)
     roles: Mapping[str, str] = field(default_factory=dict)
     left_out: Mapping[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     classes: Mapping[str, int] = field(default_factory=dict)
     split: tuple[NDArray[np.intp], ...] = ()
+    grouped_by: tuple[str, ...] = ()
     problem: str = ""
 
     def having(self, role: str) -> list[str]:
@@ -55,21 +61,21 @@ class Designed:
         if self.problem:
             return [self.problem, *self.frame.attrs.get("notes", ())]
         features = self.frame.shape[1] - sum(r not in (FEATURE, KEPT) for r in self.roles.values())
-        classes = "; ".join(f"{name}: {size:,}" for name, size in self.classes.items())
         training, test = map(len, self.split)
         return [
             f"Data has {training + test:,} rows and {counted(features, 'feature')}. "
             f"Training Data and Test Data split them into {training:,} and {test:,}.",
-            f"Rows by '{self.having(TARGET)[0]}' are {classes}.",
+            rows_by_class(self.classes),
             *self.notes,
         ]
 
 
 def apply_design(frame: pd.DataFrame, design: Design) -> Designed:
     """Go as far as the table allows, so that roles can be seen and mended after a failure."""
-    result = Designed(frame, _chosen_roles(frame, design.roles))
+    frame = clean_frame(frame, design.readings)
+    result = Designed(frame, frame, formats_of(frame), _chosen_roles(frame, design.roles))
     try:
-        result = _with_target(result)
+        result = _with_target(result, design)
         result = _with_features(result, design)
         return _with_split(result, design)
     except ValueError as error:
@@ -77,21 +83,32 @@ def apply_design(frame: pd.DataFrame, design: Design) -> Designed:
 
 
 def _chosen_roles(frame: pd.DataFrame, chosen: Mapping[str, str]) -> dict[str, str]:
-    chosen = {name: role for name, role in chosen.items() if name in frame.columns}
     roles = dict.fromkeys(frame.attrs.get("ignore", ()), IGNORED)
     roles |= dict.fromkeys(frame.attrs.get("keep", ()), KEPT)
+    roles |= dict.fromkeys(frame.attrs.get("trusted", ()), FEATURE)
+    chosen = {name: role for name, role in chosen.items() if name in frame.columns}
     if "group" in frame.attrs and GROUP not in chosen.values():
         roles[frame.attrs["group"]] = GROUP
     return roles | chosen
 
 
-def _with_target(result: Designed) -> Designed:
-    frame = result.frame.copy(deep=False)
-    frame.attrs = {**result.frame.attrs, "ignore": ()}
+def _with_target(result: Designed, design: Design) -> Designed:
+    frame, attrs = result.frame.copy(deep=False), result.frame.attrs
+    metas = [name for name in attrs.get("metas", ()) if name not in design.roles]
+    frame.attrs = {
+        **attrs,
+        **{"ignore": metas, "metas": metas},
+        **{"keep": result.having(KEPT), "trusted": result.having(FEATURE)},
+    }
     target, group = (next(iter(result.having(role)), None) for role in (TARGET, GROUP))
     taken = [*result.having(FEATURE), *result.having(KEPT)]
-    roles = assign_roles(frame, target, group, result.having(IGNORED), features=taken)
-    return Designed(noted(frame, *roles.notes), {**result.roles, roles.target: TARGET})
+    ignored = [name for name in result.having(IGNORED) if name not in metas]
+    found = assign_roles(frame, target, group, ignored, features=taken)
+    roles = {**result.roles, found.target: TARGET} | ({found.group: GROUP} if found.group else {})
+    for name in [name for name, role in roles.items() if role != FEATURE]:
+        for second in with_seconds(frame, [name])[1:]:
+            roles[second] = KEPT if roles[name] == KEPT else IGNORED
+    return replace(result, frame=noted(frame, *found.notes), roles=roles)
 
 
 def _features(result: Designed) -> pd.DataFrame:
@@ -120,7 +137,7 @@ def _with_split(result: Designed, design: Design) -> Designed:
     frame = result.frame
     groups = next((frame[name] for name in result.having(GROUP)), None)
     target = frame[result.having(TARGET)[0]]
-    dataset = prepare(_features(result), target, groups, result.having(KEPT))
+    dataset = prepare(_features(result), target, groups)
     left_out = {dataset.names[at]: reason for at, reason in dataset.left_out.items()}
     for at, twin in dataset.twins.items():
         left_out[dataset.names[at]] = f"a duplicate of '{dataset.names[twin]}'"
@@ -129,6 +146,11 @@ def _with_split(result: Designed, design: Design) -> Designed:
         result,
         left_out={**result.left_out, **left_out},
         notes=dataset.notes,
-        classes=dict(zip(dataset.classes, np.bincount(dataset.labels).tolist(), strict=True)),
+        classes=dataset.counts,
+        formats={
+            **result.formats,
+            **{dataset.names[at]: each for at, each in dataset.formats.items()},
+        },
+        grouped_by=tuple(dataset.names[at] for at in dataset.grouped_by),
         split=(dataset.rows[training], dataset.rows[test]),
     )

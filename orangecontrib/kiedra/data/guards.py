@@ -1,6 +1,6 @@
 """Which columns a study may not select, and why."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ EMPTY = "empty"
 CONSTANT = "constant"
 DUPLICATE = "a duplicate of another column"
 LEAK = "a copy of the target, and so a likely leak"
+CUT = "the target seems to be cut from it, which makes it a likely leak"
 
 
 class Exclusions(NamedTuple):
@@ -24,7 +25,7 @@ class Exclusions(NamedTuple):
     def usable(self, features: int) -> NDArray[np.intp]:
         return np.setdiff1d(np.arange(features), list(self.left_out))
 
-    def notes(self, names: tuple[str, ...]) -> list[str]:
+    def notes(self, names: Sequence[str]) -> list[str]:
         remarks = Remarks()
         for column, reason in sorted(self.left_out.items()):
             remarks.add(f"Left out as {reason}", names[column])
@@ -46,14 +47,16 @@ def exclude_misleading(
     nominal: NDArray[np.bool_],
     identifiers: Mapping[int, str],
     kept: tuple[int, ...],
+    trusted: Collection[int],
 ) -> Exclusions:
-    """Leave out flat columns, identifiers, copies of the target and duplicates."""
+    """Leave out flat columns, identifiers, duplicates, and untrusted copies of the target."""
     found = exclude_flat(values)
-    found.left_out.update({at: why for at, why in identifiers.items() if at not in kept})
+    found.left_out.update(identifiers)
     leaks = find_leaks(values, labels, found.usable(values.shape[1]))
-    found.left_out.update(dict.fromkeys(leaks.copies, LEAK))
+    found.left_out.update({at: LEAK for at in leaks.copies if at not in trusted})
+    found.suspects.update({at: "it copies the target" for at in leaks.copies if at in trusted})
     found.suspects.update(dict.fromkeys(leaks.near_copies, "it almost copies the target"))
-    found.suspects.update(dict.fromkeys(leaks.telling_gaps, "its missing values follow the class"))
+    found.suspects.update({at: CUT for at in leaks.cut_from if not nominal[at]})
     usable = found.usable(values.shape[1])
     kept_first = usable[np.argsort(~np.isin(usable, kept), kind="stable")]
     found.twins.update(find_twins(values, kept_first, nominal))

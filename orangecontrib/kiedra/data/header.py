@@ -6,9 +6,18 @@ from itertools import pairwise
 
 from .cells import MISSING, is_number
 
-_TYPE = re.compile(r"|[cdst]|continuous|discrete|string|text|time|numeric|categorical")
+_TYPE = re.compile(r"|[cdnst]|continuous|discrete|string|text|time|numeric|categorical")
 _FLAG = re.compile(r"[cmiw]|class|meta|ignore|weight|.+=.*")
-_PREFIX = re.compile(r"([cmiCDST]{1,2})#(.+)")
+_PREFIX = re.compile(r"([cmiw]|[CDNST]|[cmiw][CDNST]|[CDNST][cmiw])#(.+)")
+# By precedence. Study Data's roles are saved as flags, when Orange saves its table.
+_ROLES = {
+    "group": {"kiedra=group"},
+    "ignore": {"i", "ignore", "kiedra=ignored"},
+    "meta": {"m", "meta"},
+    "weight": {"w", "weight"},
+    "target": {"c", "class"},
+    "keep": {"kiedra=kept"},
+}
 
 
 @dataclass
@@ -17,25 +26,24 @@ class Header:
 
     names: list[str]
     skip: int
-    targets: list[int] = field(default_factory=list)
+    roles: dict[str, list[int]] = field(default_factory=lambda: {role: [] for role in _ROLES})
     nominal: list[int] = field(default_factory=list)
-    ignored: list[int] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
     def declare(self, at: int, kind: str, flags: list[str]) -> None:
         """Take in a column's type and flags, in the words of Orange's format."""
         if kind in ("d", "discrete", "categorical") or not _TYPE.fullmatch(kind):
             self.nominal.append(at)
-        if {"c", "class"} & {*flags}:
-            self.targets.append(at)
-        elif {"m", "meta", "i", "ignore", "w", "weight"} & {*flags} or kind in ("s", "string"):
-            self.ignored.append(at)
+        if kind in ("s", "string", "text") and not _ROLES["target"] & {*flags}:
+            flags = [*flags, "meta"]
+        if role := next((role for role, words in _ROLES.items() if words & {*flags}), None):
+            self.roles[role].append(at)
 
 
 def find_header(rows: list[list[str]]) -> Header:
     """Pass over titles and empty rows, and read the names and any declarations."""
     rows = [[" ".join(cell.split()) for cell in row] for row in rows]
-    start = _first_full_row(rows)
+    start = 0 if _declares(rows[1:3]) and sum(map(bool, rows[0])) > 1 else _first_full_row(rows)
     names, below = rows[start], [row for row in rows[start + 1 :] if any(row)]
     header = Header(names, start + 1)
     if titles := sum(any(row) for row in rows[:start]):
@@ -74,7 +82,7 @@ def _first_full_row(rows: list[list[str]]) -> int:
 
 def _declares(rows: list[list[str]]) -> bool:
     """Whether these are the second and third row of Orange's header."""
-    if len(rows) < 2 or not any(rows[0]):
+    if len(rows) < 2 or not (any(rows[0]) or any(rows[1])):
         return False
     return all(_TYPE.fullmatch(kind) or " " in kind for kind in rows[0]) and all(
         _FLAG.fullmatch(flag) for cell in rows[1] for flag in re.split(r"(?<!\\) ", cell) if flag

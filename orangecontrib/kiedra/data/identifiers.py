@@ -1,71 +1,117 @@
 """Columns that only say which row this is, and so give away the class of a sorted table."""
 
-import re
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import chdtrc, pdtr
 
 from .columns import Block
+from .names import may_name_an_id, names_an_age, names_an_id
+
+Values = NDArray[np.float64]
+Indices = NDArray[np.intp]
 
 ROW_NUMBER = "a row number"
 IDENTIFIER = "an identifier"
 REPEATED_IDENTIFIER = "an identifier that repeats"
 
-_THING = (
-    "sample|patient|subject|participant|individual|person|animal|specimen|record|hospital"
-    "|case|row|serial|accession|family|obs|observation"
-)
-_ID_NAME = re.compile(
-    rf"(.* )?([fi]?id|identifier|barcode|mrn)( \d+)?|id .*|({_THING}) ?(id|no|nr|num|number|code"
-    rf"|code number|name|index)?|index|no|nr|number|name|unnamed \d+"
-)
-_FEWEST = 10  # distinct values; fewer are a code for something, such as a site
+FEWEST = 10  # distinct values; fewer are a code for something, such as a site
 _FEWEST_SORTED = 20  # rows; a shorter table sorted by a measurement may well have no ties
 
 
-def _words(name: str) -> str:
-    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
-
-
-def find_identifiers(block: Block, names: tuple[str, ...]) -> Iterator[tuple[int, str]]:
-    """Yield each such column of a block, with the reason.
-
-    Blocks hold all rows in the input's own precision, which long numbers need.
-    """
-    head = np.sort(block.values[:: max(1, len(block.values) // 100)], axis=0)
-    varied = (head[1:] > head[:-1]).sum(axis=0) >= _FEWEST // 2
+def countable(block: Block) -> Iterator[tuple[int, Values]]:
+    """The columns of a block that could number something, with their cells in full precision."""
+    sample = block.values[:: max(1, len(block.values) // 100)]
+    head = np.sort(sample, axis=0)
+    varied = (head[1:] > head[:-1]).sum(axis=0) >= FEWEST // 2
     whole = ~(head % 1 > 0).any(axis=0)
     steps = np.diff(block.values[:4].astype(np.float64), axis=0)
     even = np.isclose(steps, steps[0]).all(axis=0)
     for at in np.flatnonzero(varied & (whole | even)):
-        column = block.columns.start + int(at)
-        if reason := _reason(block.values[:, at], _words(names[column]), block.categories):
-            yield column, reason
+        yield block.columns.start + int(at), block.values[:, at].astype(np.float64)
 
 
-def _reason(cells: NDArray[Any], name: str, categories: tuple[str, ...] | None) -> str | None:
-    values = cells[~np.isnan(cells)].astype(np.float64)
-    distinct = np.unique(values)
-    if len(distinct) < _FEWEST:
+def identifier_reason(cells: Values, name: str, nominal: bool, labels: Indices) -> str | None:
+    """Why a column is no feature, if so. Its values decide first, and its name only after them."""
+    present = np.isfinite(cells)
+    values, labels = cells[present], labels[present]
+    distinct, sizes = np.unique(values, return_counts=True)
+    if len(distinct) < FEWEST:
         return None
     unrepeated = len(distinct) == len(values)
-    whole = not (distinct % 1).any()
-    if categories is None and "age" not in name.split():
-        steps = np.diff(values)
-        # Counting may skip a few rows, or start again with each class.
-        step = np.median(steps)
-        if step and np.isclose(steps, step, rtol=1e-3, atol=0).mean() >= 0.9:
-            return ROW_NUMBER
-        if unrepeated and whole and np.ptp(np.diff(distinct)) == 0:
-            return ROW_NUMBER
-        # One turn is allowed: cases and controls are often numbered apart.
-        turns = min((steps > 0).sum(), (steps < 0).sum())
-        if unrepeated and whole and turns <= 1 and len(values) >= _FEWEST_SORTED:
-            return IDENTIFIER
-    if whole and _ID_NAME.fullmatch(name):
-        return IDENTIFIER if unrepeated else REPEATED_IDENTIFIER
-    if categories is not None and len(distinct) >= 0.9 * len(values):
-        return IDENTIFIER
-    return None
+    reason = IDENTIFIER if unrepeated else REPEATED_IDENTIFIER
+    named, vague = names_an_id(name), may_name_an_id(name)
+    if nominal:
+        if named or vague:
+            return reason
+        return IDENTIFIER if len(distinct) >= 0.9 * len(values) else None
+
+    whole, is_age = not (distinct % 1).any(), names_an_age(name)
+    steps = np.diff(values)
+    # Counting may skip a few rows, or start again with each class.
+    step = np.median(steps)
+    if step and not is_age and np.isclose(steps, step, rtol=1e-3, atol=0).mean() >= 0.9:
+        return ROW_NUMBER
+    if not whole or (is_age and not named):
+        return None
+    if unrepeated and counts_up(distinct):
+        return ROW_NUMBER
+    if _avoids_ties(distinct, len(values)):
+        return reason if named else IDENTIFIER
+    # One turn is allowed: cases and controls are often numbered apart.
+    turns = min((steps > 0).sum(), (steps < 0).sum())
+    in_order = unrepeated and turns <= 1 and len(values) >= _FEWEST_SORTED
+    if not (named or vague or in_order) or _piles_up(sizes):
+        return None
+    return reason if named or not _is_graded(values, labels) else None
+
+
+def is_merged_down(cells: Values) -> bool:
+    """Whether an identifier seems to stand in each patient's first row only, as if merged down."""
+    present = cells[~np.isnan(cells)]
+    return (
+        FEWEST <= len(np.unique(present)) == len(present) <= 0.75 * len(cells)
+        and cells[0] == cells[0]
+    )
+
+
+def counts_up(distinct: Values) -> bool:
+    """Whether nearly all of these ascending numbers are one step apart."""
+    steps = np.diff(distinct)
+    return bool((steps == steps.min()).mean() >= 0.9)
+
+
+def _avoids_ties(distinct: Values, rows: int) -> bool:
+    """The birthday problem: a measurement whose values lie this close would repeat many of them."""
+    steps = np.diff(distinct)
+    if steps.max() >= 2**53:
+        return False
+    spacing = np.median(steps) / np.gcd.reduce(steps.astype(np.int64)) / np.log(2)
+    ties, expected = rows - len(distinct), len(distinct) / (2 * spacing)
+    return bool(ties <= expected / 10 and pdtr(ties, expected) < 1e-5)
+
+
+def _piles_up(sizes: Indices) -> bool:
+    """Whether repeats crowd in one part of the range, as a measurement's do around its mode."""
+    if sizes.min() == sizes.max():
+        return False
+    centred = sizes - sizes.mean()
+    autocorrelation = centred[1:] @ centred[:-1] / (centred @ centred)
+    sparse_ends = sizes[[0, 1, -2, -1]].mean() < np.median(sizes)
+    return bool(sparse_ends and autocorrelation > 2 / np.sqrt(len(sizes)))
+
+
+def _is_graded(values: Values, labels: Indices) -> bool:
+    """Whether the class shifts gradually along the values, by Kruskal and Wallis's test.
+
+    Numbering by class shifts it at once, and any other numbering not at all.
+    """
+    shuffled = np.random.default_rng(0).permutation(np.flatnonzero(labels >= 0))
+    along = labels[shuffled[np.argsort(values[shuffled], kind="stable")]]
+    along = np.unique(along, return_inverse=True)[1]
+    sizes, rows = np.bincount(along), len(along)
+    if np.count_nonzero(np.diff(along)) < 2 * len(sizes) - 1 or len(sizes) < 2:
+        return False
+    excess = np.bincount(along, np.arange(rows) - (rows - 1) / 2)
+    return bool(chdtrc(len(sizes) - 1, 12 / (rows * (rows + 1)) * (excess**2 / sizes).sum()) < 0.01)

@@ -10,24 +10,22 @@ from .columns import slices
 
 PAIRS = 200
 NEAR = 0.95  # balanced accuracy of reading the class off the column
+_MISPLACED = 0.015  # of a class
 CHANCE = 0.01  # that any column of the table matches as well by luck
 
 
 class Leaks(NamedTuple):
     copies: list[int]
     near_copies: list[int]
-    telling_gaps: list[int]
+    cut_from: list[int]
 
 
 def find_leaks(
     values: NDArray[np.float32], labels: NDArray[np.intp], columns: NDArray[np.intp]
 ) -> Leaks:
-    """Find copies of the target under any coding, near-copies, and columns missing by class.
-
-    A measurement that separates the classes is none of these: it has many values in each class.
-    """
+    """Find copies of the target under any coding, near-copies, and columns it was cut from."""
     leaks = Leaks([], [], [])
-    by_value, by_gap = _shortlist(values, labels)
+    by_value, by_order = _shortlist(values, labels)
     luck = np.log(CHANCE / values.shape[1])
     for column in columns[by_value[columns]].tolist():
         present = ~np.isnan(values[:, column])
@@ -40,21 +38,51 @@ def find_leaks(
             leaks.copies.append(column)
         elif _agreement(table) >= NEAR:
             leaks.near_copies.append(column)
-    for column in columns[by_gap[columns]].tolist():
-        table = _crosstab(np.isnan(values[:, column]), labels)
-        if _agreement(table) >= NEAR and _log_chance(table) <= luck:
-            leaks.telling_gaps.append(column)
+    for column in np.setdiff1d(columns[by_order[columns]], leaks.copies + leaks.near_copies):
+        present = ~np.isnan(values[:, column])
+        if _is_cut(values[present, column].astype(np.float64), labels[present], luck):
+            leaks.cut_from.append(int(column))
     return leaks
 
 
+def _is_cut(values: NDArray[np.float64], labels: NDArray[np.intp], luck: float) -> bool:
+    """Whether each class has a range of its own, and the values run on across the borders.
+
+    A marker that truly separates the classes leaves a margin between them.
+    """
+    labels = np.unique(labels, return_inverse=True)[1]
+    sizes = np.bincount(labels)
+    if len(sizes) < 2 or _log_chance(np.diag(sizes)) > luck:
+        return False
+    ordered = np.sort(values)
+    rank = np.argsort(np.argsort(np.bincount(labels, values) / sizes))
+    along = rank[labels[np.argsort(values, kind="stable")]]
+    # Rounding, or a few corrected labels, put some rows on the wrong side.
+    if np.bincount(along, along != np.sort(along)).dot(1 / np.bincount(along)) > _MISPLACED * len(
+        sizes
+    ):
+        return False
+    step = np.median(np.diff(np.unique(ordered)))
+    for border in np.cumsum(np.bincount(along))[:-1]:
+        around, gap = (
+            ordered[max(border - 5, 0) : border + 5],
+            ordered[border] - ordered[border - 1],
+        )
+        if gap > max(np.ptp(around) - gap, 1.5 * step):
+            return False
+    return True
+
+
 def _shortlist(values: NDArray[np.float32], labels: NDArray[np.intp]) -> NDArray[np.bool_]:
-    """Mark columns whose values (first row) or gaps (second) follow the class in sample rows."""
+    """Mark columns whose values (first row) or order (second) follow the class in sample rows."""
     rng = np.random.default_rng(0)
     sizes = np.bincount(labels)
     order, starts = np.argsort(labels, kind="stable"), np.cumsum(sizes) - sizes
     own = rng.integers(len(sizes), size=PAIRS)
     other = (own + rng.integers(1, len(sizes), size=PAIRS)) % len(sizes)
     rows = [order[starts[drawn] + rng.integers(sizes[drawn])] for drawn in (own, own, other)]
+    pair = np.minimum(own, other) * len(sizes) + np.maximum(own, other)
+    upwards = np.sign(own - other).astype(np.int8)
     marks = np.zeros((2, values.shape[1]), dtype=bool)
     for piece in slices(PAIRS, values.shape[1]):
         first, alike, unlike = (values[drawn, piece] for drawn in rows)
@@ -62,7 +90,10 @@ def _shortlist(values: NDArray[np.float32], labels: NDArray[np.intp]) -> NDArray
         marks[0, piece] = (same > (abs(first - alike) > 0).sum(axis=0)) & (
             same > 3 * (first == unlike).sum(axis=0)
         )
-        marks[1, piece] = (np.isnan(first) != np.isnan(unlike)).mean(axis=0) > 0.8
+        rising = ((first > unlike).astype(np.int8) - (first < unlike)) * upwards[:, None]
+        steady = sum(abs(rising[pair == each].sum(axis=0)) for each in np.unique(pair))
+        compared = (~np.isnan(first - unlike)).sum(axis=0)
+        marks[1, piece] = (steady >= NEAR * compared) & (compared >= PAIRS / 10)
     return marks
 
 

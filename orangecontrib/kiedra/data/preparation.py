@@ -1,30 +1,26 @@
-"""From any table to a Dataset, and new rows coded in the same way."""
+"""From any table to a Dataset."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .cells import distinct_cells, match_labels, numbers_of, spread
-from .columns import as_frame, blocks, holds_numbers, numbers_in, slices, unique_names
+from .columns import as_frame, unique_names
 from .dataset import Dataset
+from .features import Features, read_features
+from .formats import formats_of, second_name
+from .gaps import telling_gaps
 from .guards import Exclusions, exclude_flat, exclude_misleading
-from .identifiers import REPEATED_IDENTIFIER, find_identifiers
+from .identifiers import REPEATED_IDENTIFIER
+from .patients import TAKEN_AS_GROUP, Grouping, find_groups
 from .repeats import find_copies, join_units
-from .target import Target, as_indices, as_series, read_groups, read_target
+from .target import Target, as_series, read_groups, read_target
 from .wording import Remarks, counted, listed
 
 MIN_ROWS = 10
 FOLDS = 5
-
-
-class _Features(NamedTuple):
-    values: NDArray[np.float32]
-    categories: list[tuple[str, ...] | None]
-    identifiers: dict[int, str]
-    notes: list[str]
 
 
 def prepare(
@@ -40,10 +36,11 @@ def prepare(
     groups : array-like of shape (rows,), optional
         Rows with one value, such as a patient's, stay on one side of every split.
     keep : names or indices
-        Covariates that are in every model.
+        Covariates that are in every model, beside any that the table's file marks as kept.
     guard : bool
-        Whether to leave out identifiers, duplicates and copies of the target, and to hold copies
-        of a row together. Constant and empty columns are always left out.
+        Whether to leave out identifiers, duplicates and copies of the target, to tame wild values
+        and telling gaps, and to hold a patient's rows together. Constant and empty columns are
+        always left out.
 
     Raises
     ------
@@ -58,59 +55,119 @@ def prepare(
         )
     _check_rows(len(frame))
     names, naming_notes = unique_names(frame.columns)
-    kept = _positions(keep, names)
+    kept = _positions(keep, frame.attrs.get("keep", ()), names)
+    chosen = {name for name, format in formats_of(frame).items() if format.chosen}
+    trusted = _positions((), [*chosen, *frame.attrs.get("trusted", ())], names)
     target = read_target(y, len(frame))
-    group_numbers = read_groups(groups, len(frame))
+    given, merged = read_groups(groups, len(frame))
 
     rows = np.flatnonzero(target.labels >= 0)
-    rows = rows[_testable(target, rows, join_units(group_numbers[rows]))]
+    rows = rows[_testable(target, rows, join_units(given[rows]))]
     while True:
         labels = np.unique(target.labels[rows], return_inverse=True)[1]
-        features = _read_features(frame, names, rows, guard)
+        features = read_features(
+            frame, names, rows, target.labels if guard else None, {*kept, *trusted}
+        )
+        kept = _with_seconds(kept, features.names)
+        found, copies = exclude_flat(features.values), np.full(len(rows), -1)
+        groupings: list[Grouping] = []
         if guard:
-            nominal = np.array([each is not None for each in features.categories])
-            found = exclude_misleading(features.values, labels, nominal, features.identifiers, kept)
-        else:
-            found = exclude_flat(features.values)
-        _check_candidates(found, names, kept)
-        copies = np.full(len(rows), -1, dtype=np.intp)
-        if guard:
-            copies = find_copies(features.values, labels, found.usable(len(names)))
-        marker = _patient_marker(features, found) if groups is None else None
-        if marker is not None:
-            group_numbers = read_groups(frame.iloc[:, marker], len(frame))
-        units = join_units(group_numbers[rows], copies)
+            found, copies, groupings = _guard(
+                features, found, labels, None if groups is None else given[rows], kept, trusted
+            )
+        _check_candidates(found, features.names, kept)
+        units = join_units(given[rows], copies, *(each.candidate.numbers() for each in groupings))
         testable = _testable(target, rows, units)
         if testable.all():
             break
         rows = rows[testable]  # a class was nothing but copies of one row
 
-    notes = [*frame.attrs.get("notes", ()), *naming_notes, *target.notes, *features.notes]
-    notes += [*_row_notes(target, rows, copies), *found.notes(names)]
-    if marker is not None:
-        notes.append(f"Taken as the group, since none was given: {listed([names[marker]])}.")
-    if groups is not None and (alone := int((group_numbers[rows] < 0).sum())):
-        notes.append(f"Taken as independent, for want of a group: {counted(alone, 'row')}.")
+    classes = tuple(target.classes[at] for at in np.unique(target.labels[rows]))
+    free = np.setdiff1d(found.usable(len(features.names)), kept)
+    gaps = telling_gaps(features.values, labels, free) if guard else {}
+    grouped_by = tuple(each.candidate.column for each in groupings)
+    notes = [*frame.attrs.get("notes", ()), *naming_notes, *target.notes, *features.remarks.notes()]
+    notes += [*_row_notes(target, rows, copies), *found.notes(features.names)]
+    notes += _column_notes(features.names, groupings, gaps, classes)
+    if groups is not None:
+        groups = as_series(groups, "group column").iloc[rows]
+        if merged:
+            notes.append("No group repeats, so a blank group was read as the one above it.")
+        if alone := int((given[rows] < 0).sum()):
+            notes.append(f"Taken as independent, for want of a group: {counted(alone, 'row')}.")
+    elif grouped_by:
+        groups = pd.Series(frame.iloc[rows, grouped_by[0]].array, name=names[grouped_by[0]])
+    sources = [
+        names.index(features.formats[at].source) for at in range(len(names), len(features.names))
+    ]
     return Dataset(
         values=features.values,
-        names=names,
+        names=tuple(features.names),
         categories=tuple(features.categories),
         labels=labels,
-        classes=tuple(target.classes[at] for at in np.unique(target.labels[rows])),
+        classes=classes,
         target=target.name,
         rows=rows,
+        index=frame.index[rows],
+        origins=np.array([*range(len(names)), *sources]),
         units=units if units.max() + 1 < len(rows) else None,
         kept=tuple(at for at in kept if at not in found.left_out),
         left_out=dict(sorted(found.left_out.items())),
         twins=found.twins,
+        formats=features.formats,
+        telling_gaps=frozenset(gaps),
+        groups=groups,
+        grouped_by=grouped_by,
         notes=tuple(dict.fromkeys(notes)),
     )
 
 
-def _patient_marker(features: _Features, found: Exclusions) -> int | None:
-    """The finest identifier that repeats. Its rows would give each other away across a split."""
-    repeating = [at for at, reason in found.left_out.items() if reason == REPEATED_IDENTIFIER]
-    return max(repeating, key=lambda at: len(np.unique(features.values[:, at])), default=None)
+def _guard(
+    features: Features,
+    flat: Exclusions,
+    labels: NDArray[np.intp],
+    given: NDArray[np.intp] | None,
+    kept: tuple[int, ...],
+    trusted: tuple[int, ...],
+) -> tuple[Exclusions, NDArray[np.intp], list[Grouping]]:
+    """The columns to leave out, the copies among the rows, and the columns to group by."""
+    width = len(features.names)
+    features.tame(np.setdiff1d(flat.usable(width), list(features.identifiers)))
+    nominal = np.array([each is not None for each in features.categories])
+    found = exclude_misleading(
+        features.values, labels, nominal, features.identifiers, kept, trusted
+    )
+    usable = found.usable(width)
+    copies = find_copies(features.values, labels, usable)
+    candidates = [
+        each
+        for each in features.candidates
+        if each.column not in found.left_out or each.column in features.identifiers
+    ]
+    groupings = find_groups(candidates, labels, features.sample(usable), given, copies)
+    for column in (each.candidate.column for each in groupings if each.only):
+        found.left_out[column] = REPEATED_IDENTIFIER
+        found.suspects.pop(column, None)
+    return found, copies, groupings
+
+
+def _column_notes(
+    names: Sequence[str],
+    groupings: list[Grouping],
+    gaps: dict[int, NDArray[np.float64]],
+    classes: tuple[str, ...],
+) -> list[str]:
+    remarks = Remarks()
+    for candidate, _ in groupings:
+        detail = "a blank was read as the cell above it" if candidate.filled else ""
+        remarks.add(TAKEN_AS_GROUP, names[candidate.column], detail)
+    for column, shares in sorted(gaps.items(), key=lambda item: -np.ptp(item[1])):
+        most, least = (f"{shares[at]:.0%} of '{classes[at]}'" for at in np.argsort(shares)[[-1, 0]])
+        remark = (
+            "Missing cells depend on the class, which could leak it, so only the values count in"
+        )
+        remarks.add(remark, names[column], f"missing in {most} and {least}")
+    return remarks.notes()
 
 
 def _check_rows(rows: int) -> None:
@@ -121,17 +178,31 @@ def _check_rows(rows: int) -> None:
         )
 
 
-def _positions(keep: Iterable[str | int], names: tuple[str, ...]) -> tuple[int, ...]:
-    index: dict[str | int, int] = {name: at for at, name in enumerate(names)}
+def _positions(
+    wanted: Iterable[str | int], if_present: Sequence[str], names: tuple[str, ...]
+) -> tuple[int, ...]:
+    wanted = [wanted] if isinstance(wanted, str) else list(wanted)
+    if not wanted and not if_present:
+        return ()
+    index: dict[str | int, int] = {second_name(name): at for at, name in enumerate(names)}
+    index.update({name: at for at, name in enumerate(names)})
     index.update({at: at for at in range(len(names))})
-    wanted = [keep] if isinstance(keep, str) else list(keep)
     if unknown := [each for each in wanted if each not in index]:
         raise ValueError(f"No feature {listed(unknown)} to keep; choose from {listed(names)}.")
-    return tuple(sorted({index[each] for each in wanted}))
+    return tuple(sorted({index[each] for each in (*wanted, *if_present) if each in index}))
+
+
+def _with_seconds(kept: tuple[int, ...], names: list[str]) -> tuple[int, ...]:
+    seconds = [second_name(names[at]) for at in kept]
+    return tuple(sorted({*kept, *(names.index(name) for name in seconds if name in names)}))
 
 
 def _testable(target: Target, rows: NDArray[np.intp], units: NDArray[np.intp]) -> NDArray[np.bool_]:
-    """Mark the rows whose class has one unit to learn from and another to test on."""
+    """Mark the rows whose class has one unit to learn from and another to test on.
+
+    Beside two classes that can be scored, one with fewer rows than folds is left out too: it is
+    often a typing error, and would count as much as they do.
+    """
     labels = target.labels[rows]
     sizes = np.bincount(labels, minlength=len(target.classes))
     if (sizes > 1).sum() < 2:
@@ -146,7 +217,8 @@ def _testable(target: Target, rows: NDArray[np.intp], units: NDArray[np.intp]) -
             "The groups coincide with the classes, so no class can be both learnt and tested; "
             "group by something smaller, such as the patient."
         )
-    testable = spans[labels] > 1
+    scorable = (spans > 1) & (sizes >= FOLDS)
+    testable = (scorable if scorable.sum() >= 2 else spans > 1)[labels]
     _check_rows(int(testable.sum()))
     if (count := len(np.unique(units[testable]))) < FOLDS:
         raise ValueError(
@@ -156,33 +228,7 @@ def _testable(target: Target, rows: NDArray[np.intp], units: NDArray[np.intp]) -
     return testable
 
 
-def _read_features(
-    frame: pd.DataFrame, names: tuple[str, ...], rows: NDArray[np.intp], guard: bool
-) -> _Features:
-    values = np.empty((len(rows), len(names)), dtype=np.float32, order="F")
-    categories: list[tuple[str, ...] | None] = [None] * len(names)
-    identifiers: dict[int, str] = {}
-    remarks = Remarks()
-    for block in blocks(frame, names, remarks):
-        with np.errstate(over="ignore", invalid="ignore"):
-            values[:, block.columns] = block.values[rows if len(rows) < len(frame) else ...]
-            if guard:
-                identifiers.update(find_identifiers(block, names))
-        categories[block.columns.start] = block.categories
-    _refuse_infinite(values, names)
-    return _Features(values, categories, identifiers, remarks.notes())
-
-
-def _refuse_infinite(values: NDArray[np.float32], names: Sequence[str]) -> None:
-    for piece in slices(*values.shape):
-        if (infinite := np.isinf(values[:, piece]).any(axis=0)).any():
-            culprits = listed(names[piece.start + at] for at in np.flatnonzero(infinite))
-            raise ValueError(
-                f"There are infinite or huge values in {culprits}; correct or empty those cells."
-            )
-
-
-def _check_candidates(found: Exclusions, names: tuple[str, ...], kept: tuple[int, ...]) -> None:
+def _check_candidates(found: Exclusions, names: list[str], kept: tuple[int, ...]) -> None:
     if len({*found.left_out, *kept}) == len(names):
         reasons = sorted({*found.left_out.values(), *(["kept"] if kept else [])})
         raise ValueError(
@@ -197,52 +243,14 @@ def _row_notes(target: Target, rows: NDArray[np.intp], copies: NDArray[np.intp])
         notes.append(f"Left out for a missing target: {counted(missing, 'row')}.")
     remarks = Remarks()
     sizes = np.bincount(target.labels[rows], minlength=len(target.classes))
-    for name, size in zip(target.classes, sizes, strict=True):
+    before = np.bincount(target.labels[target.labels >= 0], minlength=len(target.classes))
+    for name, size, had in zip(target.classes, sizes, before.tolist(), strict=True):
         if not size:
-            remarks.add("Classes left out, as one row or group cannot be learnt and tested", name)
+            remarks.add(
+                "Classes left out, as too few rows or groups to score", name, counted(had, "row")
+            )
         elif size < FOLDS:
             remarks.add(f"Classes with fewer than {FOLDS} rows, whose scores are rough", name)
     if copied := int((copies >= 0).sum()):
-        notes.append(f"Held together in every split, as copies of each other: {copied:,} rows.")
+        notes.append(f"Held together in every split, as copies or near copies: {copied:,} rows.")
     return notes + remarks.notes()
-
-
-def align(
-    X: Any, names: Sequence[str], categories: Sequence[Sequence[str] | None]
-) -> NDArray[np.float32]:
-    """Code new rows as a Dataset with these `names` and `categories` was coded.
-
-    A DataFrame is matched by name, an array by position. Unseen categories are NaN.
-    """
-    frame = as_frame(X)
-    if isinstance(X, pd.DataFrame):
-        found = pd.Index(unique_names(frame.columns)[0]).get_indexer(list(names))
-        if absent := [name for name, at in zip(names, found, strict=True) if at < 0]:
-            raise ValueError(f"The new rows lack {listed(absent)}; give them the same columns.")
-    elif frame.shape[1] == len(names):
-        found = np.arange(len(names))
-    else:
-        raise ValueError(
-            f"X has {frame.shape[1]} features, but the study is expecting {len(names)} features "
-            "as input; give the same columns."
-        )
-    values = np.empty((len(frame), len(names)), dtype=np.float32, order="F")
-    plain = holds_numbers(frame)[found] & np.array([each is None for each in categories], bool)
-    numeric = np.flatnonzero(plain)
-    with np.errstate(over="ignore"):
-        for piece in slices(len(frame), len(numeric)):
-            values[:, numeric[piece]] = numbers_in(frame.iloc[:, found[numeric[piece]]])
-        for at in np.flatnonzero(~plain):
-            cells = frame.iloc[:, found[at]]
-            if (labels := categories[at]) is None:
-                codes, texts = distinct_cells(cells)
-                values[:, at] = spread(numbers_of(texts)[0], codes)
-            else:
-                values[:, at] = match_labels(cells, labels)
-    _refuse_infinite(values, names)
-    return values
-
-
-def align_labels(y: Any, classes: Sequence[str]) -> NDArray[np.intp]:
-    """The index in `classes` of each label; -1 if it is missing or not among them."""
-    return as_indices(match_labels(as_series(y, "target"), classes))

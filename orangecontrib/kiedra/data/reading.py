@@ -1,37 +1,20 @@
 """The one way from a file to a clean table."""
 
 import csv
-import re
 import zlib
-from collections.abc import Callable
-from itertools import takewhile
+from collections.abc import Callable, Mapping
 from os import PathLike
 from pathlib import Path
 
-import arff
-import numpy as np
 import pandas as pd
 from python_calamine import CalamineError
 
-from .columns import clean_frame, with_columns
-from .delimited import check_length, open_text, outline, read_delimited, read_workbook
+from .arff import read_arff
+from .columns import clean_frame
+from .delimited import read_delimited
 from .plink import read_bed, read_raw
-
-
-def read_arff(path: Path) -> pd.DataFrame:
-    lines = (line.lstrip().lower() for line in outline(path))
-    declarations = takewhile(lambda line: not line.startswith("@data"), lines)
-    check_length(lines, sum(line.startswith("@attribute") for line in declarations))
-    # The library knows no dates; as text they are read like those of any other file.
-    date = r"""(?im)^(@attribute\s+(?:'.*?'|".*?"|\S+)\s+)date\b.*$"""
-    content = arff.loads(re.sub(date, r"\1string", open_text(path).read()))
-    names, kinds = zip(*content["attributes"], strict=True)
-    frame = pd.DataFrame(content["data"], columns=list(names))
-    nominal = np.flatnonzero([isinstance(kind, list) for kind in kinds])
-    # A bare ? has become None by now. One that was quoted is a declared value, and not missing.
-    cells = frame.iloc[:, nominal]
-    return with_columns(frame, nominal, cells.mask(cells == "?", "'?'").astype("category"))
-
+from .roles import column_named
+from .workbook import read_workbook
 
 _READERS: dict[str, Callable[[Path], pd.DataFrame]] = {
     **dict.fromkeys([".csv", ".tsv", ".txt", ".tab", ".dat", ".data"], read_delimited),
@@ -41,11 +24,15 @@ _READERS: dict[str, Callable[[Path], pd.DataFrame]] = {
     ".bed": read_bed,
 }
 SUFFIXES = (*_READERS, *(f"{suffix}.gz" for suffix in _READERS if suffix != ".bed"))
-_DAMAGED = (OSError, EOFError, zlib.error, csv.Error, CalamineError, arff.ArffException)
+_DAMAGED = (OSError, EOFError, zlib.error, csv.Error, CalamineError)
 
 
-def read_table(path: str | PathLike[str]) -> pd.DataFrame:
+def read_table(
+    path: str | PathLike[str], readings: Mapping[str, str] | None = None
+) -> pd.DataFrame:
     """Read a file whose name ends in one of `SUFFIXES`.
+
+    `readings` says how to read some columns, as in ``{"born": "day-first"}``; see `READINGS`.
 
     Returns
     -------
@@ -58,14 +45,20 @@ def read_table(path: str | PathLike[str]) -> pd.DataFrame:
     ValueError
         With one sentence that names the cause and the remedy.
     """
-    path = Path(path)
+    frame = read_cells(Path(path))
+    asked = {column_named(frame, name, "read"): how for name, how in (readings or {}).items()}
+    return clean_frame(frame, asked)
+
+
+def read_cells(path: Path) -> pd.DataFrame:
+    """The file's table, with its text still as it was typed."""
     if not path.is_file():
         raise ValueError(f"There is no file '{path}'; check its name and folder.")
     try:
         if not path.name.lower().endswith(SUFFIXES):
             raise ValueError(f"its type is unknown; save it as one of {', '.join(_READERS)}")
         suffix = "." + path.name.lower().removesuffix(".gz").rpartition(".")[2]
-        return clean_frame(_READERS[suffix](path))
+        return _READERS[suffix](path)
     except (ValueError, *_DAMAGED) as error:
         cause = " ".join(str(error).split()).rstrip(".")
         remedy = "" if "; " in cause else "; check the file, or save it again"

@@ -1,5 +1,8 @@
 """Columns that repeat another, and rows that belong together."""
 
+from itertools import combinations
+from math import comb
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -7,7 +10,8 @@ from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import connected_components
 from scipy.special import pdtrc
 
-from .columns import slices
+from .columns import BLOCK_CELLS, slices
+from .gaps import passes_fdr
 
 
 def _bits(values: NDArray[np.float32]) -> NDArray[np.uint32]:
@@ -35,8 +39,21 @@ def find_twins(
 def find_copies(
     values: NDArray[np.float32], labels: NDArray[np.intp], columns: NDArray[np.intp]
 ) -> NDArray[np.intp]:
-    """Give copies of a row one number and other rows -1; repeats by chance are not copies."""
+    """Give copies and near copies of a row one number, and other rows -1."""
     patterns = _row_patterns(values, columns)
+    first = np.unique(patterns, return_index=True)[1]
+    near = _near_copies(values, first, columns)[patterns]
+    units = join_units(_exact_copies(patterns, values, labels, columns), near)
+    return np.where(np.bincount(units)[units] > 1, units, -1)
+
+
+def _exact_copies(
+    patterns: NDArray[np.intp],
+    values: NDArray[np.float32],
+    labels: NDArray[np.intp],
+    columns: NDArray[np.intp],
+) -> NDArray[np.intp]:
+    """Repeats by chance are not copies."""
     sizes = np.bincount(patterns)
     pairs = int((sizes * (sizes - 1) // 2).sum())
     if not pairs or _natural(pairs, values, columns):
@@ -48,9 +65,75 @@ def find_copies(
     return np.where(copied[patterns], patterns, -1)
 
 
+def _near_copies(
+    values: NDArray[np.float32], rows: NDArray[np.intp], columns: NDArray[np.intp]
+) -> NDArray[np.intp]:
+    """Number those of `rows`, which all differ, that differ in only one or two columns.
+
+    What they share must be too rare for luck, as in record linkage (Fellegi and Sunter, 1969).
+    """
+    numbers = np.full(len(rows), -1, dtype=np.intp)
+    if len(columns) < 4:
+        return numbers
+    parts = np.array([_row_patterns(values, columns[k::4])[rows] for k in range(4)])
+    pairs = _differing_in(2, _neighbours(parts), values, rows, columns)
+    if not pairs.size:
+        return numbers
+    luck = np.zeros(pairs.shape[1])
+    for column in columns:
+        codes = pd.factorize(_bits(values[rows, column]))[0]
+        one, other = codes[pairs]
+        luck[one == other] += np.log((np.bincount(codes)[one[one == other]] - 1) / (len(rows) - 1))
+    pairs = pairs[:, passes_fdr(np.exp(luck), float(comb(len(rows), 2) * comb(len(columns), 2)))]
+    if not pairs.size:
+        return numbers
+    graph = coo_matrix((np.ones(pairs.shape[1]), tuple(pairs)), shape=(len(rows),) * 2)
+    clusters, linked = connected_components(graph, directed=False)[1], np.unique(pairs)
+
+    # Copies stand apart. Rows that correlated columns make alike have more rows close by.
+    probes = linked[:: len(linked) // max(10, BLOCK_CELLS // len(rows)) + 1]
+    strangers = np.array(np.nonzero(clusters[probes, None] != clusters))
+    strangers[0] = probes[strangers[0]]
+    crowded = np.unique(_differing_in(3, strangers, values, rows, columns)[0])
+    if len(columns) < 6 or len(crowded) < len(probes) / 4:
+        numbers[linked] = clusters[linked]
+    return numbers
+
+
+def _differing_in(
+    most: int,
+    pairs: NDArray[np.intp],
+    values: NDArray[np.float32],
+    rows: NDArray[np.intp],
+    columns: NDArray[np.intp],
+) -> NDArray[np.intp]:
+    """The `pairs`, of positions in `rows`, that differ in at most so many of `columns`."""
+    differences, start = np.zeros(pairs.shape[1], dtype=np.intp), 0
+    while start < len(columns) and len(differences):
+        piece = next(slices(len(differences), len(columns), start))
+        one, other = (_bits(values[np.ix_(rows[side], columns[piece])]) for side in pairs)
+        differences += (one != other).sum(axis=1)
+        pairs, differences = pairs[:, differences <= most], differences[differences <= most]
+        start = piece.stop
+    return pairs
+
+
+def _neighbours(parts: NDArray[np.intp]) -> NDArray[np.intp]:
+    """Pairs of rows that agree in two of four `parts`, as near copies must; each with the next."""
+    found = []
+    for chosen in combinations(range(4), 2):
+        rest = [part for part in range(4) if part not in chosen]
+        keys = parts[chosen[0]] * (parts.max() + 1) + parts[chosen[1]]
+        rows = np.flatnonzero(pd.Index(keys).duplicated(keep=False))
+        rows = rows[np.lexsort((*parts[rest][:, rows], keys[rows]))]
+        found.append(np.array([rows[:-1], rows[1:]])[:, keys[rows[:-1]] == keys[rows[1:]]])
+    low, high = np.sort(np.hstack(found), axis=0)
+    return np.array(np.divmod(np.unique(low * parts.shape[1] + high), parts.shape[1]))
+
+
 def _row_patterns(values: NDArray[np.float32], columns: NDArray[np.intp]) -> NDArray[np.intp]:
     rng = np.random.default_rng(0)
-    hashes = np.zeros(len(values), dtype=np.uint64)
+    hashes, patterns = np.zeros(len(values), dtype=np.uint64), np.zeros(len(values), np.intp)
     for piece in slices(len(values), len(columns)):
         bits = _bits(values[:, columns[piece]])
         bits ^= bits >> 23  # small whole numbers differ only in their high bits

@@ -3,12 +3,19 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from .columns import noted, without
+from .features import read_features
+from .formats import with_seconds
+from .names import names_an_id
+from .patients import COMPARED, TAKEN_AS_GROUP, find_groups
+from .target import read_target
 from .wording import listed
 
 TARGET_NAMES = ("class", "target", "status", "outcome", "label", "phenotype")
+_FOR_FEATURES = ("notes", "formats", "keep", "trusted")
 
 
 class Roles(NamedTuple):
@@ -19,8 +26,9 @@ class Roles(NamedTuple):
 
     def features(self, frame: pd.DataFrame) -> pd.DataFrame:
         """The other columns, with the notes so far."""
-        features = without(frame, [self.target, self.group, *self.ignored])
-        features.attrs = {"notes": frame.attrs.get("notes", ())}
+        others = [name for name in (self.target, self.group, *self.ignored) if name is not None]
+        features = without(frame, with_seconds(frame, others))
+        features.attrs = {key: frame.attrs[key] for key in _FOR_FEATURES if key in frame.attrs}
         return noted(features, *self.notes)
 
 
@@ -34,10 +42,11 @@ def assign_roles(
     """Check the names that were given, and choose a target if none was, sparing `features`.
 
     Columns in ``frame.attrs["ignore"]``, which the file says are no features, are ignored too,
-    and ``frame.attrs["group"]`` is the group unless it was given another role.
+    and ``frame.attrs["group"]`` is the group unless it was given another role. Failing that, the
+    group is one of ``frame.attrs["metas"]`` that names the patient.
     """
-    group = None if group is None else _column(frame, group, "group")
-    ignore, features = [_column(frame, name, "ignore") for name in ignore], list(features)
+    group = None if group is None else column_named(frame, group, "be the group")
+    ignore, features = [column_named(frame, name, "ignore") for name in ignore], list(features)
     ignored, notes = [*frame.attrs.get("ignore", ()), *ignore], []
     if group is None and frame.attrs.get("group") not in (None, target, *ignore, *features):
         group = frame.attrs["group"]
@@ -45,9 +54,14 @@ def assign_roles(
         target, why = _choose_target(frame, {group, *ignored, *features})
         notes.append(f"The target is '{target}', {why}.")
     else:
-        target = _column(frame, target, "target")
+        target = column_named(frame, target, "be the target")
     if target == group:
         raise ValueError(f"'{target}' cannot be both target and group; choose another column.")
+    metas = [
+        name for name in frame.attrs.get("metas", ()) if name not in (target, *ignore, *features)
+    ]
+    if group is None and (group := patient_among(frame, metas, target)) is not None:
+        notes.append(f"{TAKEN_AS_GROUP}: {listed([group])}.")
     ignored = [name for name in dict.fromkeys(ignored) if name not in (target, group)]
     if ignored:
         notes.append(f"Not used as features: {listed(ignored)}.")
@@ -66,14 +80,36 @@ def split_roles(
     return roles.features(frame), frame[roles.target], groups
 
 
-def _column(frame: pd.DataFrame, name: str, role: str) -> str:
+def patient_among(frame: pd.DataFrame, metas: list[str], target: str) -> str | None:
+    """The one of `metas` that names the patient, as an identifier among the features would."""
+    if not metas or len(frame) < 2:
+        return None
+    features = frame.columns[~frame.columns.isin([*metas, target])][:COMPARED]
+    part = frame[[*metas, *features]]
+    part.attrs = {}
+    try:
+        labels = read_target(frame[target], len(frame)).labels
+        trusted = range(len(metas), part.shape[1])
+        read = read_features(part, part.columns, np.arange(len(frame)), labels, trusted)
+    except ValueError:  # the study will name the cause, if it matters there
+        return None
+    candidates = [
+        each._replace(named=each.named and names_an_id(metas[each.column]))
+        for each in read.candidates
+    ]
+    others = read.sample(np.array(trusted, dtype=np.intp))
+    found = find_groups(candidates, labels, others, None, np.full(len(frame), -1))
+    return metas[found[0].candidate.column] if found else None
+
+
+def column_named(frame: pd.DataFrame, name: str, purpose: str) -> str:
+    """The column that a user means by `name`, in any case."""
     if name in frame.columns:
         return name
     alike = [each for each in frame.columns if str(each).casefold() == name.strip().casefold()]
     if len(alike) != 1:
         raise ValueError(
-            f"There is no column '{name}' to {'ignore' if role == 'ignore' else f'be the {role}'}; "
-            f"choose from {listed(frame.columns)}."
+            f"There is no column '{name}' to {purpose}; choose from {listed(frame.columns)}."
         )
     return alike[0]
 

@@ -6,8 +6,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .cells import is_number, read_column, read_labels
-from .wording import listed
+from .cells import UNKNOWN, Cells, Labels, is_number, read_labels
+from .formats import TICKS
+from .identifiers import is_merged_down
+from .inference import read_column
+from .wild import is_code, looks_like_code
+from .wording import Remarks, listed
 
 MAX_NUMBERED_CLASSES = 20
 
@@ -49,20 +53,44 @@ def read_target(y: Any, rows: int) -> Target:
         )
     series = as_series(y, "target", rows)
     name = "class" if series.name is None else str(series.name)
-    numbers = read_column(series)
-    column = read_labels(series)
-    if numbers.categories is None:
-        _refuse_measurement(name, numbers.values)
-        if not all(map(is_number, column.categories or ())):
-            column = read_labels(pd.Series(numbers.values))
-    classes, labels = column.categories or (), as_indices(column.values)
+    read = read_column(series)
+    known = read_labels(Cells.of(series))
+    remarks = Remarks()
+    if read.categories is None:
+        _refuse_measurement(name, read.values)
+        # Such as 1,5 or a word for missing; classes with units keep their names.
+        if not all(map(is_number, known.categories)) and read.format.is_plain:
+            known = read_labels(Cells.of(pd.Series(read.values)))
+    elif read.format.kind == TICKS:
+        known = Labels(read.values, read.categories)
+    for remark, cells in read.remarks if read.format.is_plain or read.format.kind == TICKS else ():
+        remarks.add(remark, name, cells)
+    if known.remark:
+        remarks.add(known.remark, name)
+    classes, labels = known.categories, as_indices(known.values)
+    if unknown := _unknown(classes):
+        remarks.add("Taken as a missing outcome in", name, listed(unknown))
+        classes = tuple(label for label in classes if label not in unknown)
+        labels = np.append(pd.Index(classes).get_indexer(known.categories), -1)[labels]
     if len(classes) > max(MAX_NUMBERED_CLASSES, (labels >= 0).sum() / 2):
         raise ValueError(
             f"The target '{name}' has another value in almost every row; choose a column of "
             "classes, such as case and control."
         )
-    notes = [f"{column.remark}: {listed([name])}."] if column.remark else []
-    return Target(name, labels, classes, notes)
+    return Target(name, labels, classes, remarks.notes())
+
+
+def _unknown(classes: tuple[str, ...]) -> list[str]:
+    """The labels that only say that the outcome is not known, if two classes remain."""
+    numbers = [float(label) for label in classes if is_number(label)]
+    usual = [number for number in numbers if not looks_like_code(number)] or [0]
+    unknown = [
+        label
+        for label in classes
+        if (label.casefold() in UNKNOWN and not (label == "-" and "+" in classes))
+        or (is_number(label) and is_code(float(label), min(usual), max(usual)))
+    ]
+    return unknown if len(classes) - len(unknown) >= 2 else []
 
 
 def _refuse_measurement(name: str, values: NDArray[np.float64]) -> None:
@@ -78,8 +106,11 @@ def _refuse_measurement(name: str, values: NDArray[np.float64]) -> None:
         )
 
 
-def read_groups(groups: Any, rows: int) -> NDArray[np.intp]:
-    """One number for each group, and -1 for a row that has none."""
+def read_groups(groups: Any, rows: int) -> tuple[NDArray[np.intp], bool]:
+    """One number for each group, and -1 for a row that has none; and whether blanks were filled."""
     if groups is None:
-        return np.full(rows, -1, dtype=np.intp)
-    return as_indices(read_labels(as_series(groups, "group column", rows)).values)
+        return np.full(rows, -1, dtype=np.intp), False
+    numbers = read_labels(Cells.of(as_series(groups, "group column", rows))).values
+    if merged := is_merged_down(numbers):
+        numbers = pd.Series(numbers).ffill().to_numpy()
+    return as_indices(numbers), merged

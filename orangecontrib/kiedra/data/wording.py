@@ -1,26 +1,45 @@
 """Pieces of the sentences that tell what was done to a table."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 SHOWN = 8
+_LONGEST = 100
+IGNORED_WEIGHTS = "The rows have weights, which were ignored: each row counts once."
 
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def listed(names: Iterable[object]) -> str:
+def listed(names: Iterable[object], most: int = SHOWN) -> str:
     """Quote the first few names and count the rest."""
-    quoted = [f"'{name}'" for name in names]
-    rest = len(quoted) - SHOWN
-    return ", ".join(quoted[:SHOWN]) + (f" and {rest:,} more" if rest > 0 else "")
+    return _first([_quoted(name) for name in names], most)
+
+
+def numbered(numbers: Iterable[int]) -> str:
+    return _first([str(number) for number in numbers], SHOWN)
+
+
+def rows_by_class(counts: Mapping[str, int]) -> str:
+    classes = ", ".join(f"'{name}' ({counted(size, 'row')})" for name, size in counts.items())
+    return f"The classes are {classes}."
+
+
+def _quoted(name: object) -> str:
+    text = str(name)
+    return f"'{text}'" if len(text) <= _LONGEST else f"'{text[:_LONGEST]}…'"
+
+
+def _first(items: list[str], most: int) -> str:
+    rest = len(items) - most
+    return ", ".join(items[:most]) + (f" and {rest:,} more" if rest > 0 else "")
 
 
 class Remarks(dict[str, list[str]]):
     """Column names by what happened to them, so that a wide table gets one note for each kind."""
 
-    def add(self, remark: str, name: str) -> None:
-        self.setdefault(remark, []).append(name)
+    def add(self, remark: str, name: str, detail: str = "") -> None:
+        self.setdefault(remark, []).append(_quoted(name) + (f" ({detail})" if detail else ""))
 
     def notes(self) -> list[str]:
-        return [f"{remark}: {listed(names)}." for remark, names in self.items()]
+        return [f"{remark}: {_first(names, SHOWN)}." for remark, names in self.items()]

@@ -8,6 +8,7 @@ from orangecontrib.kiedra.screen.binning import MISSING, Bins, Codes, Indices
 from orangecontrib.kiedra.screen.likelihood import Numbers, log_tail
 
 _MOST_DISCOUNT = 3
+_RAKINGS = 10
 
 
 def main_effects(
@@ -22,7 +23,8 @@ def main_effects(
 
     A G-test of the bins sees any shape, and a trend test has more power for numbers; the better
     one counts, at the price of two tests. Both are likelihood ratios, whose tails stay honest
-    with rare values, where those of Pearson's statistic do not.
+    with rare values, where those of Pearson's statistic do not. Rows with a missing value take no
+    part, so that gaps which depend on the class are no evidence.
     """
     alike = bool(np.ptp(background, axis=1).max() < 1e-9)
     shape, freedom, trend, levels = _statistics(
@@ -80,6 +82,25 @@ def _discount_decided(observed: Numbers, expected: Numbers, size: int, variance:
         expected[label] *= 1 - decided
 
 
+@inner
+def _rake(expected: Numbers, sizes: Numbers) -> None:
+    """Fit `expected` (classes, bins) to the classes' `sizes` among rows with a value, bins kept."""
+    for _ in range(_RAKINGS):
+        for label in range(len(sizes)):
+            due = 1e-300
+            for level in range(MISSING):
+                due += expected[label, level]
+            expected[label, MISSING] = sizes[label] / due  # the unused bin holds the factor
+        for level in range(MISSING):
+            before, after = 0.0, 1e-300
+            for label in range(len(sizes)):
+                before += expected[label, level]
+                expected[label, level] *= expected[label, MISSING]
+                after += expected[label, level]
+            for label in range(len(sizes)):
+                expected[label, level] *= before / after
+
+
 @compiled
 def _statistics(
     fine: Codes, features: Indices, rows: Indices, labels: Indices, chances: Numbers, alike: bool
@@ -89,13 +110,9 @@ def _statistics(
     trend, levels = np.zeros(features.size), np.zeros(features.size, np.intp)
     observed, expected = np.empty((classes, MISSING + 1)), np.empty((classes, MISSING + 1))
     counts, sizes = np.empty((classes, MISSING + 1), np.int32), np.zeros(classes)
-    variance = np.empty(MISSING + 1)
+    variance, totals = np.empty(MISSING + 1), np.zeros(classes)
     for label in labels:
-        sizes[label] += 1
-    present, rarity = 0, -1.0
-    for class_size in sizes:
-        if class_size:
-            present, rarity = present + 1, rarity + rows.size / class_size
+        totals[label] += 1
 
     for at in range(features.size):
         codes = fine[features[at]]
@@ -103,6 +120,15 @@ def _statistics(
         expected[:] = 0
         for k in range(rows.size):
             counts[np.uintp(labels[k]), codes[np.uintp(rows[k])]] += 1
+        known, present, rarity = 0.0, 0, -1.0
+        for label in range(classes):
+            sizes[label] = totals[label] - counts[label, MISSING]
+            known += sizes[label]
+        for class_size in sizes:
+            if class_size:
+                present, rarity = present + 1, rarity + known / class_size
+        if present < 2:
+            continue
         if not alike:
             variance[:] = 1e-9
             for label in range(classes):
@@ -110,9 +136,11 @@ def _statistics(
                     code, chance = codes[np.uintp(rows[k])], chances[label, k]
                     expected[label, code] += chance
                     variance[code] += chance * (1 - chance)
+            if known < rows.size:
+                _rake(expected, sizes)
 
         top, level_rarity = 0, -1.0
-        for level in range(MISSING + 1):
+        for level in range(MISSING):
             size = 0
             for label in range(classes):
                 observed[label, level] = counts[label, level]
@@ -120,11 +148,11 @@ def _statistics(
             if not size:
                 continue
             levels[at] += 1
-            level_rarity += rows.size / size
-            top = top if level == MISSING else level + 1
+            level_rarity += known / size
+            top = level + 1
             if alike:
                 for label in range(classes):
-                    expected[label, level] = size * chances[label, 0]
+                    expected[label, level] = size * sizes[label] / known
             else:
                 _discount_decided(observed[:, level], expected[:, level], size, variance[level])
             for label in range(classes):
@@ -132,7 +160,7 @@ def _statistics(
                 shape[at] += 2 * (due - seen + (seen * np.log(seen / due) if seen else 0))
         freedom[at] = (levels[at] - 1) * (present - 1)
         if freedom[at]:
-            williams = level_rarity * rarity / (6 * rows.size * freedom[at])
+            williams = level_rarity * rarity / (6 * known * freedom[at])
             # Williams's correction is too mild for cells that expect two to five rows.
             shape[at] /= 1 + min(1.8 * williams, 0.4)
         for label in range(classes):

@@ -9,7 +9,7 @@ import numpy as np
 
 from orangecontrib.kiedra.data import splits
 from orangecontrib.kiedra.data.dataset import Dataset
-from orangecontrib.kiedra.data.preparation import align_labels
+from orangecontrib.kiedra.data.schema import align_labels
 from orangecontrib.kiedra.wrapper.encoding import Encoding
 from orangecontrib.kiedra.wrapper.fitness import Fitness
 from orangecontrib.kiedra.wrapper.kernels import Floats
@@ -33,11 +33,6 @@ def learner_for(data: Dataset, learner: Any, seed: int = 0) -> Any:
     return as_learner(learner, lambda label: int(align_labels([label], data.classes)[0]), seed)
 
 
-def take(values: Floats, rows: Indices, features: Sequence[int] | Indices) -> Floats:
-    """Some rows and features of column-major `values`, again column-major."""
-    return values.T[np.ix_(np.asarray(features, np.intp), rows)].T
-
-
 @dataclass(frozen=True, eq=False)
 class Classifier:
     """A trained learner with the encoding of its features."""
@@ -52,7 +47,7 @@ class Classifier:
 
     def predict_rows(self, data: Dataset, rows: Indices) -> Predictions:
         """Predict rows of the data set that the features belong to."""
-        return self.predict(take(data.values, rows, self.features))
+        return self.predict(data.for_learner(rows, self.features))
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,6 +107,6 @@ class Bench:
     def _sample(self, rows: Indices, features: Sequence[int] | Indices) -> tuple[Indices, Sample]:
         data = self.data
         used = np.array([*features, *data.kept], np.intp)
-        values, labels = take(data.values, rows, used), data.labels[rows]
+        values, labels = data.for_learner(rows, used), data.labels[rows]
         levels, names = data.levels[used], [data.names[feature] for feature in used]
         return used, Sample.encode(values, levels, labels, len(data.classes), self.scaling, names)

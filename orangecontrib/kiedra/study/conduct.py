@@ -62,7 +62,7 @@ class Study:
         study_p = self._study_p(scan, outcomes) if scan else None
         panel = self._panel(scan, study_p, relevance, stability, rng, workers)
         bench = self.bench.with_learner(panel.learner)
-        model = PanelModel.train(bench, panel.features, np.ones(len(panel.features)), rng)
+        model = PanelModel.train(bench, panel.features, self.seed)
         significant = study_p is not None and study_p < ALPHA
         findings = Findings(
             method={"BMDA": "Kiedra", "UMDA": "wKiera"}.get(
@@ -70,6 +70,7 @@ class Study:
             ),
             target=data.target,
             classes=data.classes,
+            counts=data.counts,
             rows=len(data.labels),
             seed=self.seed,
             settings=self._settings(),
@@ -91,7 +92,7 @@ class Study:
                 *data.notes,
                 *notes.on_runs(self.runs, len(outcomes), len(counted)),
                 *(notes.on_scan(data, scan) if scan else ()),
-                *notes.on_test(self.test),
+                *(self.test.notes if self.test else ()),
             ),
             versions={"orange3-kiedra": __version__}
             | {name: version(name) for name in ("numpy", "scipy", "scikit-learn", "numba")},
@@ -182,7 +183,7 @@ class Study:
             bench.unaided().train(rows, bench.data.candidates),
         )
         predictions = map(self.test.predicted_by, trained)
-        return held_out_score(bench.scoring, self.test.truth, self.test.rows, *predictions)
+        return held_out_score(bench.scoring, self.test.truth, self.test.units, *predictions)
 
     def _settings(self) -> dict[str, Any]:
         bench, data = self.bench, self.bench.data

@@ -86,7 +86,7 @@ class WrapperProblem:
         y: Any,
         groups: Any = None,
         keep: Iterable[str | int] = (),
-        test: tuple[Any, Any] | None = None,
+        test: tuple[Any, ...] | None = None,
         learner: Any = None,
         cv: int = 5,
         scoring: str = "balanced_accuracy",
@@ -106,7 +106,7 @@ class WrapperProblem:
         rows, test = np.arange(len(data.labels)), self._test
         if test is None:
             rows, held_out = splits.by_share(data, _TRIAL_TRAINING_SHARE, rng)
-            test = Cohort(data.values, data.labels, held_out)
+            test = Cohort(data.values, data.labels, held_out, data.units_of(held_out))
         rows, penalty = bench.some_of(rows, rng), self._size_penalty
         if penalty is None:
             penalty = default_size_penalty(len(rows), len(self.variables))

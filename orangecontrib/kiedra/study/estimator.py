@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from sklearn import get_config
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, validate_data
 
+from orangecontrib.kiedra.data.columns import holds_numbers, numbers_in
 from orangecontrib.kiedra.data.preparation import prepare
 from orangecontrib.kiedra.screen.scanning import check_scan_settings
 from orangecontrib.kiedra.search import BMDA, Optimizer
@@ -128,7 +130,7 @@ class Kiedra(SelectorMixin, BaseEstimator):
         y: Any,
         groups: Any = None,
         *,
-        test: tuple[Any, Any] | None = None,
+        test: tuple[Any, ...] | None = None,
         watch: Callable[[Progress], None] | None = None,
         stop: Callable[[], bool] | None = None,
     ) -> "Kiedra":
@@ -140,8 +142,8 @@ class Kiedra(SelectorMixin, BaseEstimator):
         y : array-like of shape (rows,)
         groups : array-like of shape (rows,), optional
             Rows with one value, such as a patient's, stay together in every split and test.
-        test : (X, y), optional
-            Further rows, which only score the final panel.
+        test : (X, y) or (X, y, groups), optional
+            Further rows, which only score the final panel. Training rows among them are left out.
         watch : callable, optional
             Receives each `Progress`, from any thread.
         stop : callable, optional
@@ -173,12 +175,27 @@ class Kiedra(SelectorMixin, BaseEstimator):
             self.findings_, self.model_ = study.conduct(workers)
 
         selected = set(self.findings_.selected)
-        self.support_ = np.array([name in selected for name in data.names])
-        self.n_features_in_ = len(data.names)
+        self.support_ = np.bincount(data.origins, [name in selected for name in data.names]) > 0
+        self.n_features_in_ = len(self.support_)
         vars(self).pop("feature_names_in_", None)
         if isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X.columns):
             self.feature_names_in_ = np.asarray(X.columns, dtype=object)
         return self
+
+    def transform(self, X: Any) -> Any:
+        """The selected columns of `X`, as they are: numbers if all are, and else objects."""
+        if not isinstance(X, pd.DataFrame):
+            return super().transform(X)
+        # scikit-learn would first turn the whole frame into one type, which may not exist.
+        selected = validate_data(self, X, reset=False, skip_check_array=True).iloc[
+            :, self.get_support()
+        ]
+        config = getattr(self, "_sklearn_output_config", {})
+        if config.get("transform", get_config()["transform_output"]) != "default":
+            return selected
+        if holds_numbers(selected).all():
+            return numbers_in(selected)
+        return selected.astype(object).to_numpy(na_value=np.nan)
 
     def _get_support_mask(self) -> NDArray[np.bool_]:
         check_is_fitted(self)

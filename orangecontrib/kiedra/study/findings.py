@@ -112,7 +112,8 @@ class Findings:
     `selected` is the panel, kept covariates included, in input order. `held_out` scores the
     whole procedure, and `test` the final panel on separate test data. `coverage` gives, per
     order, the chance that the scan looked at any given set of features. `model` holds the
-    fields of the panel's `SVM`, and is empty for another learner.
+    fields of the panel's `SVM`, and is empty for another learner. `counts` has the rows of each
+    class.
     """
 
     method: str
@@ -135,6 +136,7 @@ class Findings:
     model: dict[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     versions: dict[str, str] = field(default_factory=dict)
+    counts: dict[str, int] = field(default_factory=dict)
 
     @property
     def kept(self) -> tuple[str, ...]:
@@ -146,6 +148,11 @@ class Findings:
         """The panel without the kept covariates; empty when nothing was found."""
         kept = self.kept
         return tuple(name for name in self.selected if name not in kept)
+
+    @property
+    def finished(self) -> bool:
+        """Whether every planned run was done."""
+        return len(self.runs) >= self.settings.get("runs", 0)
 
     def to_dict(self) -> dict[str, Any]:
         """The findings as JSON values."""

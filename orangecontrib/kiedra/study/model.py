@@ -1,19 +1,18 @@
 """A panel's classifier, for rows that come later."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
 
-from orangecontrib.kiedra.data.preparation import align, prepare
+from orangecontrib.kiedra.data.preparation import prepare
+from orangecontrib.kiedra.data.schema import Schema
 from orangecontrib.kiedra.study.bench import Bench, Classifier, learner_for
+from orangecontrib.kiedra.study.findings import Findings
 from orangecontrib.kiedra.study.tuning import tuned
-from orangecontrib.kiedra.wrapper.learners import Weights
 from orangecontrib.kiedra.wrapper.machine import Indices
 from orangecontrib.kiedra.wrapper.metrics import Predictions
 
@@ -26,30 +25,29 @@ class PanelModel:
     """
 
     classes: tuple[str, ...]
-    features: tuple[str, ...]
-    _categories: tuple[tuple[str, ...] | None, ...]
-    _inputs: int
+    schema: Schema
     _classifier: Classifier
     _temperature: float | None  # None if the margins are probabilities already
 
     @classmethod
-    def train(
-        cls, bench: Bench, features: Indices, weights: Weights, rng: np.random.Generator
-    ) -> "PanelModel":
+    def train(cls, bench: Bench, features: Indices, seed: int) -> "PanelModel":
         """Train on the bench's rows, and scale the margins by cross-validation."""
         data, temperature = bench.data, None
-        rows = np.arange(len(data.labels))
-        if weights.any() or data.kept:
+        rows, rng = np.arange(len(data.labels)), np.random.default_rng([seed, 4])
+        weights = np.ones(len(features))
+        if len(features) or data.kept:
             rows = bench.some_of(rows, rng)
             fitness = bench.fitness(rows, features, rng)
             bench = bench.with_learner(tuned(fitness, weights))
             if not hasattr(bench.learner, "predict_proba"):
                 predictions = fitness.validation.predict(bench.learner, fitness.with_kept(weights))
                 temperature = _temperature(fitness.validation.truth, predictions)
-        classifier = bench.train(rows, features, weights)
-        names = tuple(data.names[feature] for feature in classifier.features)
-        categories = tuple(data.categories[feature] for feature in classifier.features)
-        return cls(data.classes, names, categories, len(data.names), classifier, temperature)
+        classifier = bench.train(rows, features)
+        return cls(data.classes, Schema.of(data, classifier.features), classifier, temperature)
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        return self.schema.names
 
     def predict(self, X: Any) -> NDArray[np.str_]:
         """The class of each row."""
@@ -67,16 +65,7 @@ class PanelModel:
         return chances / chances.sum(axis=1, keepdims=True)
 
     def _predictions(self, X: Any) -> Predictions:
-        if not isinstance(X, pd.DataFrame):
-            X = X.tocsr() if hasattr(X, "tocsr") else np.asarray(X)
-            if X.ndim != 2 or X.shape[1] != self._inputs:
-                raise ValueError(
-                    f"The new rows have shape {X.shape}; give the study's {self._inputs} columns."
-                )
-            X = X[:, self._classifier.features]
-        if not self.features:
-            return self._classifier.predict(np.empty((X.shape[0], 0), np.float32))
-        return self._classifier.predict(align(X, self.features, self._categories))
+        return self._classifier.predict(self.schema.align(X))
 
 
 def _temperature(truth: Indices, predictions: Predictions) -> float:
@@ -92,16 +81,16 @@ def _temperature(truth: Indices, predictions: Predictions) -> float:
 
 
 def fit_model(
-    X: Any, y: Any, learner: Any, weights: Mapping[str, float] | None = None, groups: Any = None
+    X: Any, y: Any, learner: Any, findings: Findings | None = None, groups: Any = None
 ) -> PanelModel:
-    """Train `learner` on the features that have `weights`, or on all that are usable."""
-    data = prepare(X, y, groups)
-    features, values = data.candidates, np.ones(len(data.candidates))
-    if weights is not None:
-        index = {name: at for at, name in enumerate(data.names)}
-        if absent := [name for name, weight in weights.items() if weight and name not in index]:
-            raise ValueError(f"The data lack the feature {absent[0]!r}; use the study's columns.")
-        used = {index[name]: weight for name, weight in weights.items() if weight}
-        features, values = np.array(list(used), np.intp), np.array(list(used.values()), float)
-    bench = Bench(data, learner_for(data, learner))
-    return PanelModel.train(bench, features, values, np.random.default_rng(0))
+    """Train `learner` on all usable features, or on a study's panel just as that study did."""
+    if findings is None:
+        data = prepare(X, y, groups)
+        return PanelModel.train(Bench(data, learner_for(data, learner)), data.candidates, 0)
+    data = prepare(X, y, groups, findings.kept)
+    if absent := [name for name in findings.discovered if name not in data.names]:
+        raise ValueError(f"The data lack the feature {absent[0]!r}; use the study's columns.")
+    features = np.array([data.names.index(name) for name in findings.discovered], np.intp)
+    settings = {key: findings.settings[key] for key in ("cv", "scoring", "scaling")}
+    bench = Bench(data, learner_for(data, learner), **settings)
+    return PanelModel.train(bench, features, findings.seed)

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from orangecontrib.kiedra.data.dataset import Dataset
 from orangecontrib.kiedra.screen.scanning import Scan
 from orangecontrib.kiedra.study.bench import MOST_ROWS
-from orangecontrib.kiedra.study.cohort import Cohort
 
 _BEYOND_REACH = 4096  # an effort that would take days
 
@@ -32,9 +31,3 @@ def on_scan(data: Dataset, scan: Scan) -> Iterator[str]:
         yield f"Related rows share their class, so the tests count {tested:,} independent rows."
     if len(data.labels) > MOST_ROWS:
         yield f"Each classifier learnt from a sample of {MOST_ROWS:,} rows; all rows were scored."
-
-
-def on_test(test: Cohort | None) -> Iterator[str]:
-    """Test rows that could not be scored."""
-    if test and (lost := len(test.labels) - len(test.rows)):
-        yield f"Test rows left out for a missing or unknown class: {lost:,}."

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from orangecontrib.kiedra.data.wording import counted
+from orangecontrib.kiedra.data.wording import counted, rows_by_class
 from orangecontrib.kiedra.study.findings import Findings, HeldOut, Interaction
 
 SMALLEST_P = 1e-300
@@ -24,6 +24,8 @@ def summarise(findings: Findings) -> list[str]:
     among them.
     """
     sentences = [_panel(findings)]
+    if findings.counts:
+        sentences.append(rows_by_class(findings.counts))
     if findings.kept:
         sentences.append(f"Every model also held {join_names(findings.kept)}.")
     sentences += _dependencies(findings)

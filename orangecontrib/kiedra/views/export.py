@@ -4,8 +4,10 @@ import csv
 import io
 import json
 import os
+import re
 import shutil
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 
 import networkx as nx
@@ -16,28 +18,57 @@ from orangecontrib.kiedra.views.marks import printable
 from orangecontrib.kiedra.views.report import render_report
 from orangecontrib.kiedra.views.sheets import edge_sheet, feature_sheet, interaction_sheet
 
+FILES = ("findings.json", "features.csv", "interactions.csv", "network.graphml", "report.html")
+_OUR_HEADER = re.compile(rb"\W*(feature\W+selected|features\W+kind)\W")
+
+
+def check_folder(folder: Path, inputs: Iterable[Path] = ()) -> None:
+    """Refuse a folder in which a result file would replace one of `inputs`, or any other table."""
+    for path in filter(Path.is_file, (folder / name for name in FILES)):
+        if any(map(path.samefile, inputs)) or (path.suffix == ".csv" and _is_other_table(path)):
+            raise ValueError(f"The results would replace your file {path}; choose another folder.")
+
+
+def _is_other_table(path: Path) -> bool:
+    with path.open("rb") as file:
+        head = file.read(1024)
+    return not _OUR_HEADER.match(head) and (len(head) == 1024 or len(head.splitlines()) > 1)
+
+
+def holds_finished_study(folder: Path) -> bool:
+    try:
+        return Findings.from_dict(json.loads((folder / FILES[0]).read_bytes())).finished
+    except (OSError, ValueError):
+        return False
+
 
 def save_results(findings: Findings, directory: str | os.PathLike[str]) -> list[Path]:
     """Write the findings, their tables, network and report into `directory`; return the paths.
 
-    If anything fails or is interrupted, the files that were there stay as they were.
+    If anything fails or is interrupted, the files that were there stay as they were. A table
+    that is no earlier result is never replaced, nor a finished study by one that was stopped.
     """
-    contents = {
-        "findings.json": (json.dumps(findings.to_dict(), indent=1) + "\n").encode(),
-        "features.csv": _csv(feature_sheet(findings)),
-        "interactions.csv": _csv(interaction_sheet(findings)),
-        "network.graphml": _graphml(findings),
-        "report.html": render_report(findings).encode(),
-    }
     folder = Path(directory)
+    if not findings.finished and holds_finished_study(folder):
+        raise ValueError(
+            f"This study was stopped, and {folder} holds a finished one; choose another folder."
+        )
+    contents = (
+        (json.dumps(findings.to_dict(), indent=1) + "\n").encode(),
+        _csv(feature_sheet(findings)),
+        _csv(interaction_sheet(findings)),
+        _graphml(findings),
+        render_report(findings).encode(),
+    )
     try:
-        _replace_all(folder, contents)
+        check_folder(folder)
+        _replace_all(folder, dict(zip(FILES, contents, strict=True)))
     except OSError as error:
         raise ValueError(
             f"The results could not be saved in {folder} ({error.strerror or error}); "
             "close any program that has them open, or choose another folder."
         ) from error
-    return [folder / name for name in contents]
+    return [folder / name for name in FILES]
 
 
 def _replace_all(folder: Path, contents: dict[str, bytes]) -> None:

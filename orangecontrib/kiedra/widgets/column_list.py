@@ -4,28 +4,36 @@ from collections.abc import Mapping
 from html import escape
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from AnyQt.QtCore import QAbstractTableModel, QModelIndex, Qt
 from AnyQt.QtGui import QFont, QPalette
 from AnyQt.QtWidgets import QApplication
 
-from orangecontrib.kiedra.data.design import FEATURE, IGNORED, TARGET, Designed
+from orangecontrib.kiedra.data.dates import date_of
+from orangecontrib.kiedra.data.design import FEATURE, GROUP, IGNORED, TARGET, Designed
+from orangecontrib.kiedra.data.formats import DATES, LABELS, PLAIN, Format
 
-HEADINGS = ("Column", "Role", "Type", "Missing", "Values or remark")
+HEADINGS = ("Column", "Role", "Read as", "Missing", "Values or remark")
 ROOT = QModelIndex()
 
 
-def describe(cells: pd.Series) -> tuple[str, str, str]:
-    """A column's type, its values and its share of missing cells."""
+def describe(cells: pd.Series, format: Format | None) -> tuple[str, str, str]:
+    """A column's reading, its values and its share of missing cells."""
     missing = cells.isna().mean()
     gaps = f"{max(missing, 0.001):.1%}" if missing else ""
     if isinstance(cells.dtype, pd.CategoricalDtype):
         labels = cells.cat.categories
-        return "categorical", ", ".join(labels[:5]) + (", …" if len(labels) > 5 else ""), gaps
-    numbers = cells.dropna().unique()
-    if len(numbers) <= 3:
-        return "numeric", ", ".join(f"{number:g}" for number in sorted(numbers)), gaps
-    return "numeric", f"{numbers.min():g} to {numbers.max():g}", gaps
+        values = ", ".join(map(str, labels[:5])) + (", …" if len(labels) > 5 else "")
+        return str(format or LABELS), values, gaps
+    format, numbers = format or PLAIN, np.sort(cells.dropna().unique())
+    spell = date_of if format.kind == DATES else "{:g}".format
+    values = (
+        ", ".join(map(spell, numbers))
+        if len(numbers) <= 3
+        else " to ".join(map(spell, numbers[[0, -1]]))
+    )
+    return str(format), values, gaps
 
 
 class ColumnList(QAbstractTableModel):
@@ -38,23 +46,27 @@ class ColumnList(QAbstractTableModel):
         self.clear()
 
     def clear(self) -> None:
-        self.show(pd.DataFrame(), Designed(pd.DataFrame()), {})
+        self.show(Designed(pd.DataFrame(), pd.DataFrame()), {})
 
-    def show(self, source: pd.DataFrame, designed: Designed, remarks: Mapping[str, str]) -> None:
-        """List the columns of `source`, also those that were filtered out, and any added noise."""
-        self._source, self._designed = source, designed
+    def show(self, designed: Designed, remarks: Mapping[str, str]) -> None:
+        """List all columns, also those that were filtered out, and any added noise."""
+        self._designed = designed
+        self._roles = {**designed.roles, **dict.fromkeys(designed.grouped_by, GROUP)}
         self._remarks = dict(remarks)
         self._remarks |= {name: f"left out: {why}" for name, why in designed.left_out.items()}
+        self._remarks |= dict.fromkeys(designed.grouped_by, "seems to name the patient")
+        self._remarks |= {n: each.problem for n, each in designed.formats.items() if each.problem}
         self._described: dict[str, tuple[str, str, str]] = {}
-        names = dict.fromkeys([*source.columns.tolist(), *designed.frame.columns.tolist()])
+        names = dict.fromkeys([*designed.whole.columns.tolist(), *designed.frame.columns.tolist()])
         # In a wide table, the few columns that are special would be lost among the others.
-        special = {name for name, role in designed.roles.items() if role != FEATURE}
+        special = {name for name, role in self._roles.items() if role != FEATURE}
         self._all = sorted(
             names,
             key=lambda name: (
                 designed.roles.get(name) != TARGET,
                 name not in special,
                 name not in self._remarks,
+                designed.formats.get(name, PLAIN) in (PLAIN, Format(LABELS)),
             ),
         )
         self.search(self._search)
@@ -81,12 +93,14 @@ class ColumnList(QAbstractTableModel):
 
     def data(self, index: QModelIndex, role: int = Qt.DisplayRole) -> Any:
         name = self.names[index.row()]
-        part = self._designed.roles.get(name, FEATURE)
+        part = self._roles.get(name, FEATURE)
         if role in (Qt.DisplayRole, Qt.ToolTipRole):
             kind, values, gaps = self._description(name)
             text = (name, part, kind, gaps, self._remarks.get(name) or values)[index.column()]
             return text if role == Qt.DisplayRole else f"<p>{escape(text)}</p>" if text else None
-        if role == Qt.ForegroundRole and (part == IGNORED or name in self._designed.left_out):
+        if role == Qt.ForegroundRole and (
+            part == IGNORED or (part != GROUP and name in self._designed.left_out)
+        ):
             return QApplication.palette().brush(QPalette.PlaceholderText)
         if role == Qt.FontRole and part not in (FEATURE, IGNORED):
             font = QFont()
@@ -96,9 +110,10 @@ class ColumnList(QAbstractTableModel):
 
     def _description(self, name: str) -> tuple[str, str, str]:
         if name not in self._described:
-            frame = self._source if name in self._source.columns else self._designed.frame
-            kind, values, gaps = describe(frame[name])
+            designed = self._designed
+            frame = designed.whole if name in designed.whole.columns else designed.frame
+            kind, values, gaps = describe(frame[name], designed.formats.get(name))
             if self._designed.classes and self._designed.roles.get(name) == TARGET:
-                kind = "classes"
+                kind, values = "classes", ", ".join(designed.classes)
             self._described[name] = kind, values, gaps
         return self._described[name]

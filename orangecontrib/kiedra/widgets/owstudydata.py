@@ -7,7 +7,15 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from AnyQt.QtCore import QSize, Qt
-from AnyQt.QtWidgets import QFileDialog, QFormLayout, QLineEdit, QPlainTextEdit, QTableView, QWidget
+from AnyQt.QtWidgets import (
+    QComboBox,
+    QFileDialog,
+    QFormLayout,
+    QLineEdit,
+    QPlainTextEdit,
+    QTableView,
+    QWidget,
+)
 from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
@@ -15,6 +23,7 @@ from Orange.widgets.widget import Input, Msg, Output, OWWidget
 
 from orangecontrib.kiedra.bridge import sources
 from orangecontrib.kiedra.data.design import GROUP, ROLES, TARGET, Design, Designed, apply_design
+from orangecontrib.kiedra.data.formats import second_name
 from orangecontrib.kiedra.data.limits import MAX_FEATURES, MAX_ROWS
 from orangecontrib.kiedra.data.reading import SUFFIXES
 from orangecontrib.kiedra.data.simulation import COMMON_ALLELES, NOISE_KINDS, Effect
@@ -23,6 +32,18 @@ from orangecontrib.kiedra.widgets.column_list import ColumnList
 from orangecontrib.kiedra.widgets.support import Task, TaskWidget, icon_path, plain
 
 FILE, SIMULATION = SOURCES = ("file", "simulation")
+READING_TITLES = {
+    "": "Whatever its cells suggest",
+    "numbers": "Numbers, none of them wild or a code",
+    "decimal-commas": "Numbers with decimal commas (1,5)",
+    "thousands-commas": "Numbers with commas for thousands (1,500)",
+    "two-numbers": "Two numbers (120/80)",
+    "day-first": "Dates, day first (31/12/2020)",
+    "month-first": "Dates, month first (12/31/2020)",
+    "yes-no": "Yes for a mark, no for a blank",
+    "categories": "Categories",
+    "categories-and-blank": "Categories, of which blank is one",
+}
 
 
 class Loaded(NamedTuple):
@@ -40,7 +61,7 @@ def load(fetch: Callable[[], sources.Source], design: Design, task: Task) -> Loa
     task.progress(0.7)
     if task.stopped():
         return None
-    return Loaded(source, designed, sources.study_tables(source.name, designed))
+    return Loaded(source, designed, sources.study_tables(source, designed))
 
 
 class OWStudyData(TaskWidget):
@@ -55,8 +76,8 @@ class OWStudyData(TaskWidget):
 
     class Outputs:
         data = Output("Data", Table, default=True)
-        training = Output("Training Data", Table)
-        test = Output("Test Data", Table)
+        training = Output("Training Data", Table, explicit=True)
+        test = Output("Test Data", Table, explicit=True)
 
     class Information(OWWidget.Information):
         left_out = Msg("{} left out; the list says why.")
@@ -66,6 +87,7 @@ class OWStudyData(TaskWidget):
     path: str = Setting("", schema_only=True)
     last_seen: str = Setting("", schema_only=True)
     roles: dict[str, str] = Setting({}, schema_only=True)
+    readings: dict[str, str] = Setting({}, schema_only=True)
     orders: str = Setting("3")
     strength: float = Setting(Effect().strength)
     rows: int = Setting(1000)
@@ -161,7 +183,7 @@ class OWStudyData(TaskWidget):
         self.view.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
         self.view.horizontalHeader().setStretchLastSection(True)
         self.view.horizontalHeader().setDefaultAlignment(Qt.AlignLeft)
-        for column, letters in enumerate((26, 10, 14, 10)):
+        for column, letters in enumerate((22, 10, 30, 10)):
             self.view.setColumnWidth(column, letters * self.fontMetrics().averageCharWidth())
         self.view.setMinimumHeight(14 * self.fontMetrics().height())
         box = gui.vBox(self.mainArea, "Columns", stretch=1)
@@ -171,10 +193,18 @@ class OWStudyData(TaskWidget):
         gui.widgetLabel(buttons, "Make the selected:")
         for role in ROLES:
             gui.button(buttons, self, role.title(), partial(self._assign, role), autoDefault=False)
+        buttons = gui.hBox(box)
+        gui.widgetLabel(buttons, "Read the selected as:")
+        self.reading = QComboBox(activated=self._read_as)
+        self.reading.addItem("Choose…")
+        self.reading.setSizeAdjustPolicy(QComboBox.AdjustToMinimumContentsLengthWithIcon)
+        for reading, title in READING_TITLES.items():
+            self.reading.addItem(title, reading)
+        buttons.layout().addWidget(self.reading, stretch=1)
         gui.button(buttons, self, "Reset All", self.reset_roles, autoDefault=False)
         self.summary = QPlainTextEdit(readOnly=True)
         self.summary.setPlaceholderText("Open a file, connect data or simulate a study.")
-        self.summary.setFixedHeight(6 * self.fontMetrics().height())
+        self.summary.setFixedHeight(9 * self.fontMetrics().height())
         gui.vBox(self.mainArea, "Summary").layout().addWidget(self.summary)
 
     def sizeHint(self) -> QSize:
@@ -216,14 +246,28 @@ class OWStudyData(TaskWidget):
             self.file = sources.locate(self.path, value, self.last_seen)
             self.reload()
 
-    def _assign(self, role: str) -> None:
+    def _selected(self) -> list[str]:
         # Ranges, because listing 50,000 selected rows one by one would hold up the window.
         ranges = self.view.selectionModel().selection()
-        names = [
+        return [
             name for each in ranges for name in self.columns.names[each.top() : each.bottom() + 1]
         ]
-        if names:
+
+    def _assign(self, role: str) -> None:
+        if names := self._selected():
             self.set_role(names, role)
+
+    def _read_as(self, index: int) -> None:
+        self.reading.setCurrentIndex(0)
+        if index and (names := self._selected()):
+            self.set_reading(names, self.reading.itemData(index))
+
+    def set_reading(self, names: list[str], reading: str) -> None:
+        """Read these columns in one of the ways of `READING_TITLES`."""
+        names = [name.removesuffix(second_name("")) for name in names]
+        readings = self.readings | dict.fromkeys(names, reading)
+        self.readings = {name: each for name, each in readings.items() if each}
+        self.apply()
 
     def set_role(self, names: list[str], role: str) -> None:
         if role in (TARGET, GROUP):
@@ -233,7 +277,7 @@ class OWStudyData(TaskWidget):
         self.apply()
 
     def reset_roles(self) -> None:
-        self.roles = {}
+        self.roles, self.readings = {}, {}
         self.apply()
 
     def reload(self) -> None:
@@ -282,6 +326,7 @@ class OWStudyData(TaskWidget):
                 self.noise_kind,
                 self.test_percent / 100,
                 self.seed,
+                dict(self.readings),
             )
             self.run_task(load, fetch, design)
 
@@ -290,7 +335,7 @@ class OWStudyData(TaskWidget):
             return
         self.loaded, self._fetched = loaded, loaded.source
         designed = loaded.designed
-        self.columns.show(loaded.source.frame, designed, loaded.source.truth)
+        self.columns.show(designed, loaded.source.truth)
         self.summary.setPlainText("\n".join(designed.sentences()))
         self.Error.failed(plain(designed.problem), shown=bool(designed.problem))
         left_out = len(designed.left_out)

@@ -33,6 +33,7 @@ class OWWeightedSVM(TaskWidget):
 
     class Information(OWWidget.Information):
         majority = Msg("The study found nothing, so the model predicts the majority class.")
+        other_kernel = Msg("The model has the study's kernel: {}.")
 
     settings_version = 1
     kernel = Setting(SVM.kernel)
@@ -73,7 +74,7 @@ class OWWeightedSVM(TaskWidget):
         self.form.enable("gamma", self.kernel != "linear")
         self.form.enable("degree", self.kernel == "poly")
         self.form.enable("coef0", self.kernel in ("poly", "sigmoid"))
-        # Without the findings' weights: they have seen the rows that Test and Score would use.
+        # Without the findings' panel: it has seen the rows that Test and Score would use.
         self.learner = WeightedSVMLearner(SVM(**self.form.values()))
         self.Outputs.learner.send(self.learner)
         self._fit()
@@ -86,7 +87,9 @@ class OWWeightedSVM(TaskWidget):
         if self.study is not None:
             learner = learner.on_panel(self.study.findings)
             data = self.study.data if data is None else data
-            self.Information.majority(shown=not learner.weights)
+            self.Information.majority(shown=not self.study.findings.selected)
+            other = learner.svm.kernel != self.kernel
+            self.Information.other_kernel(KERNELS[learner.svm.kernel], shown=other)
         if data is not None:
             self.run_task(lambda _task: learner(data))
 

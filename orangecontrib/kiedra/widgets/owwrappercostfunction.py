@@ -36,10 +36,7 @@ def make_cost(
     from orangecontrib.kiedra.study.cost import WrapperProblem
 
     settings = {**settings, "learner": to_classifier(learner)}
-    inputs = study_inputs(data)
-    problem = WrapperProblem(
-        inputs.X, inputs.y, inputs.groups, inputs.keep, labelled_rows(test_data), **settings
-    )
+    problem = WrapperProblem(*study_inputs(data), labelled_rows(test_data, data), **settings)
     return CostFunction(problem, data, test_data, settings)
 
 
@@ -55,7 +52,7 @@ class OWWrapperCostFunction(TaskWidget):
     class Inputs:
         data = Input("Data", Table, default=True)
         learner = Input("Learner", Learner)
-        test_data = Input("Test Data", Table)
+        test_data = Input("Test Data", Table, explicit=True)
 
     class Outputs:
         cost = Output("Cost Function", CostFunction)

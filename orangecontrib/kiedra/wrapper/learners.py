@@ -36,21 +36,24 @@ def as_learner(learner: Any, class_index: Callable[[Any], int], seed: int = 0) -
         learner = SVM(**{name: getattr(learner, name) for name in names}, tolerance=learner.tol)
     if not isinstance(learner, SVM) and not hasattr(learner, "predict"):
         raise ValueError(f"The learner {learner!r} is no classifier; use an SVM or another one.")
-    if not isinstance(learner, SVM):
-        parameters = learner.get_params().items()
-        unseeded = [
-            name for name, value in parameters if name.endswith("random_state") and value is None
-        ]
-        learner = clone(learner).set_params(**dict.fromkeys(unseeded, seed % 2**32))
-    by_class = getattr(learner, "class_weight", None)
-    if not isinstance(by_class, Mapping):
-        return learner
-    if unknown := [label for label in by_class if class_index(label) < 0]:
-        raise ValueError(f"class_weight names {unknown[0]!r}, which is no class; correct it.")
-    by_index = {class_index(label): weight for label, weight in by_class.items()}
     if isinstance(learner, SVM):
-        return replace(learner, class_weight=by_index)
-    return learner.set_params(class_weight=by_index)
+        return replace(learner, class_weight=_by_index(learner.class_weight, class_index))
+    # By their endings, to reach the steps of a Pipeline and other nested estimators too.
+    changes: dict[str, Any] = {}
+    for name, value in learner.get_params().items():
+        if name.endswith("random_state") and value is None:
+            changes[name] = seed % 2**32
+        elif name.endswith("class_weight"):
+            changes[name] = _by_index(value, class_index)
+    return clone(learner).set_params(**changes)
+
+
+def _by_index(class_weight: Any, class_index: Callable[[Any], int]) -> Any:
+    if not isinstance(class_weight, Mapping):
+        return class_weight
+    if unknown := [label for label in class_weight if class_index(label) < 0]:
+        raise ValueError(f"class_weight names {unknown[0]!r}, which is no class; correct it.")
+    return {class_index(label): weight for label, weight in class_weight.items()}
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,162 @@
+"""New rows, read and coded as a study's own were."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+
+from .cells import Cells, match_labels
+from .columns import as_frame, holds_numbers, numbers_in, slices, unique_names
+from .dataset import Dataset
+from .features import refuse_infinite
+from .formats import BLANK, DATES, NUMBERS, PLAIN, TICKS, UNCLEAR, Format, formats_of
+from .inference import read_column
+from .numerals import comma_of, is_unit, likely_comma, parse_numeral
+from .target import as_indices, as_series
+from .wild import is_code, tame
+from .wording import listed
+
+
+@dataclass(frozen=True, eq=False)
+class Schema:
+    """Some features of a Dataset, without its rows.
+
+    `positions` says where each is read from among the table's `inputs` columns, and `low` and
+    `high` give the range of its values.
+    """
+
+    names: tuple[str, ...]
+    categories: tuple[tuple[str, ...] | None, ...]
+    formats: tuple[Format, ...]
+    positions: NDArray[np.intp]
+    inputs: int
+    low: NDArray[np.float32]
+    high: NDArray[np.float32]
+
+    @classmethod
+    def of(cls, data: Dataset, features: NDArray[np.intp] | None = None) -> "Schema":
+        chosen = range(len(data.names)) if features is None else features.tolist()
+        values = data.values if features is None else data.values[:, features]
+        return cls(
+            tuple(data.names[at] for at in chosen),
+            tuple(data.categories[at] for at in chosen),
+            tuple(data.formats.get(at, PLAIN) for at in chosen),
+            data.origins[chosen],
+            int(data.origins.max()) + 1,
+            np.fmin.reduce(values, axis=0),
+            np.fmax.reduce(values, axis=0),
+        )
+
+    def align(self, X: Any, unused: Collection[int] = ()) -> NDArray[np.float32]:
+        """A DataFrame is matched by name, an array by position. Unseen categories are NaN.
+
+        The features at `unused` need not be there, and are NaN too.
+        """
+        frame, found = self._matched(X, unused)
+        values = np.full((len(frame), len(self.names)), np.nan, dtype=np.float32, order="F")
+        theirs = formats_of(frame)
+        frame = frame.copy(deep=False)
+        frame.attrs = {}
+        plain = np.zeros(len(found), dtype=bool)
+        plain[found >= 0] = holds_numbers(frame)[found[found >= 0]]
+        plain &= np.array([each is None for each in self.categories], dtype=bool)
+        plain &= ~np.isin(found, np.flatnonzero(frame.columns.isin(list(theirs))))
+        numeric = np.flatnonzero(plain)
+        with np.errstate(over="ignore"):
+            for piece in slices(len(frame), len(numeric)):
+                values[:, numeric[piece]] = numbers_in(frame.iloc[:, found[numeric[piece]]])
+            for at in np.flatnonzero(~plain & (found >= 0)).tolist():
+                column = frame.iloc[:, found[at]]
+                values[:, at] = self._read(at, column, theirs.get(column.name))
+        refuse_infinite(values, self.names)
+        self._tame(values)
+        return values
+
+    def _matched(self, X: Any, unused: Collection[int]) -> tuple[pd.DataFrame, NDArray[np.intp]]:
+        """The table, and each feature's column in it; -1 for those that are unused."""
+        if isinstance(X, pd.DataFrame):
+            frame, columns = as_frame(X), pd.Index(unique_names(X.columns)[0])
+            found = columns.get_indexer(list(self.names))
+            sources = columns.get_indexer([format.source for format in self.formats])
+            found = np.where(found < 0, sources, found)
+        else:
+            X = X.tocsr() if sparse.issparse(X) else as_frame(X)
+            if X.shape[1] != self.inputs:
+                raise ValueError(
+                    f"X has {X.shape[1]} features, but the study is expecting {self.inputs} "
+                    "features as input; give the same columns."
+                )
+            frame, found = X, self.positions.copy()
+            if sparse.issparse(X):
+                frame, found = as_frame(X[:, found]), np.arange(len(found))
+        if absent := [self.names[at] for at in np.flatnonzero(found < 0) if at not in unused]:
+            raise ValueError(f"The new rows lack {listed(absent)}; give them the same columns.")
+        found[list(unused)] = -1
+        return frame, found
+
+    def _read(self, at: int, column: pd.Series, theirs: Format | None) -> NDArray[np.float64]:
+        ours, categories = self.formats[at], self.categories[at]
+        if ours.kind == TICKS:
+            return ours.read(Cells.of(column))
+        if categories is None:
+            return self._read_numbers(at, column, theirs)
+        column = theirs.as_typed(column) if theirs else column
+        if ours.blank:
+            cells = Cells.of(column)
+            filled = cells.spread([text in cells.counts() for text in cells.texts]) == 1
+            column = column.astype(object).where(filled, BLANK)
+        return match_labels(column, categories)
+
+    def _read_numbers(self, at: int, column: pd.Series, theirs: Format | None) -> NDArray[Any]:
+        """What the new cells prove counts first; where they leave doubt, the study's format."""
+        ours, name = self.formats[at], listed([self.names[at]])
+        if theirs is None or theirs.kind == UNCLEAR:
+            read = read_column(column, theirs)
+            if read.format.kind == DATES and not ours.chosen:
+                return read.values
+            if read.format.kind == UNCLEAR and ours.month_first is None and not ours.chosen:
+                raise ValueError(f"In the new rows, {name} {read.format.problem}, or correct it.")
+        elif theirs.kind in (NUMBERS, TICKS):
+            column = theirs.as_typed(column)
+        cells = Cells.of(column)
+        numerals = [each for each in map(parse_numeral, cells.texts) if each]
+        units = {each.unit for each in numerals} | {theirs.unit if theirs else ""}
+        if ours.unit and (other := sorted(filter(is_unit, units - {ours.unit}))):
+            raise ValueError(
+                f"In the new rows, {name} is in {other[0]}, but the study's was in {ours.unit}; "
+                "convert it."
+            )
+        comma, guessed = comma_of(each.digits for each in numerals)
+        if guessed:
+            comma = ours.comma or likely_comma(max(-self.low[at], self.high[at]))
+        bare = replace(PLAIN, comma=comma).read(cells)
+        if ours.kind == NUMBERS:
+            lowest, highest = ours.lowest or self.low[at], ours.highest or self.high[at]
+            ours = replace(ours, comma=comma, lowest=float(lowest), highest=float(highest))
+            return ours.read(cells)
+        values = ours.read(cells)
+        # Numbers are dates that a reader has counted already, or one of a pair that it has split.
+        return np.where(
+            np.isnan(values) & (column.name == self.names[at] or not ours.source), bare, values
+        )
+
+    def _tame(self, values: NDArray[np.float32]) -> None:
+        """Treat codes and wild values as the study did, or would have."""
+        if not len(values):
+            return
+        beyond = (np.fmin.reduce(values, 0) < self.low) | (np.fmax.reduce(values, 0) > self.high)
+        for at in np.flatnonzero(beyond & (self.low < self.high)).tolist():
+            format, cells, low, high = self.formats[at], values[:, at], self.low[at], self.high[at]
+            if not format.chosen:
+                outside = np.unique(cells[(cells < low) | (cells > high)]).tolist()
+                codes = (value for value in outside if is_code(value, low, high))
+                tame(cells, replace(format, codes=(*format.codes, *codes)))
+
+
+def align_labels(y: Any, classes: Sequence[str]) -> NDArray[np.intp]:
+    """The index in `classes` of each label; -1 if it is missing or not among them."""
+    return as_indices(match_labels(as_series(y, "target"), classes))
