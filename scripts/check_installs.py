@@ -1,13 +1,16 @@
 """Install the committed tree from a wheel, an sdist and a git URL, and use each installation.
 
-python scripts/check_installs.py
+python scripts/check_installs.py [--lowest]
 
 All happens outside the checkout, in one new environment that also holds another Orange add-on.
+With --lowest, it instead runs the tests on the lowest version that setup.py allows of each library.
 """
 
 import json
 import os
+import re
 import subprocess
+import sys
 import tempfile
 import venv
 from pathlib import Path
@@ -105,6 +108,18 @@ def check(work: Path) -> None:
         run(*pip, "uninstall", "--yes", "orange3-kiedra")
 
 
+def check_lowest(work: Path) -> None:
+    clone, tools = work / "clone", work / "environment" / "bin"
+    subprocess.run(["git", "clone", "--quiet", CHECKOUT, clone], check=True)
+    venv.create(tools.parent, with_pip=True)
+    bounds = re.findall(r'"([\w-]+)>=([\d.]+)', (clone / "setup.py").read_text())
+    (work / "lowest.txt").write_text("".join(f"{name}=={version}\n" for name, version in bounds))
+    install = "install", "--quiet", "--constraint", work / "lowest.txt", "--editable", ".[test]"
+    subprocess.run([tools / "pip", *install], cwd=clone, check=True)
+    tests = tools / "pytest", "-q", "--numprocesses", "2", "--dist", "loadfile"
+    subprocess.run(tests, cwd=clone, env={**os.environ, "OMP_NUM_THREADS": "1"}, check=True)
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory(prefix="kiedra-") as folder:
-        check(Path(folder))
+        (check_lowest if "--lowest" in sys.argv else check)(Path(folder))

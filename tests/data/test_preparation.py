@@ -86,7 +86,7 @@ def test_namesakes_are_told_apart():
         ([1.0, 0.0], ("0", "1")),
         (["2", "1.0", 1], ("1", "2")),
         ([1, -1], ("-1", "1")),
-        (["Case", "case ", "case", "control"], ("case", "control")),
+        (["Case", "case ", "case", "case.", "ｃase", "control"], ("case", "control")),
         (["ill", "well", "Unknown", "pending", "-"], ("ill", "well")),
         ([0, 1, -9], ("0", "1")),
         (["1", "2", "999", "not known"], ("1", "2")),

@@ -104,7 +104,7 @@ def read_labels(cells: Cells) -> Labels:
         return Labels(values, categories)
     if genotypes:
         return Labels(values, categories, "Genotypes were given one spelling (AG for GA) in")
-    return Labels(values, categories, "Labels that differ only in case were merged in")
+    return Labels(values, categories, "Labels that differ only in case or a full stop were merged in")
 
 
 @lru_cache(maxsize=4096)
@@ -129,8 +129,12 @@ def _commonest_spellings(labels: list[str | None], counts: NDArray[np.intp]) -> 
             uses[label] += count
     spelling: dict[str, str] = {}
     for label in sorted(uses, key=lambda label: (-uses[label], label)):
-        spelling.setdefault(label.casefold(), label)
-    return [None if label is None else spelling[label.casefold()] for label in labels]
+        spelling.setdefault(_loosely(label), label)
+    return [None if label is None else spelling[_loosely(label)] for label in labels]
+
+
+def _loosely(label: str) -> str:
+    return normalize("NFKC", label).casefold().removesuffix(".")
 
 
 def _order(label: str) -> tuple[float, str, str]:
@@ -141,7 +145,7 @@ def match_labels(column: pd.Series, categories: Sequence[str]) -> NDArray[np.flo
     """The index in `categories` of each cell; NaN if it is missing or not among them."""
 
     def loosely(label: str) -> str:
-        return genotype_of(label) or label.casefold()
+        return genotype_of(label) or _loosely(label)
 
     exact = {label: at for at, label in enumerate(categories)}
     loose = {loosely(label): at for label, at in exact.items()}
