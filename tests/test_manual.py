@@ -6,7 +6,7 @@ from tests.planted import CHECKOUT
 
 PAGES = {
     str(path.relative_to(CHECKOUT)): path
-    for path in [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("doc/**/*.md"))]
+    for path in [*sorted(CHECKOUT.glob("*.md")), *sorted(CHECKOUT.glob("doc/**/*.md"))]
 }
 
 

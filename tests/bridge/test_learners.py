@@ -18,7 +18,7 @@ from orangecontrib.kiedra.bridge import selection
 from orangecontrib.kiedra.bridge.classifiers import to_classifier
 from orangecontrib.kiedra.bridge.learners import KiedraLearner, PanelClassifier, WeightedSVMLearner
 from orangecontrib.kiedra.bridge.selection import SelectPanel, run_study
-from orangecontrib.kiedra.bridge.sources import from_table, study_tables
+from orangecontrib.kiedra.bridge.sources import from_file, from_table, study_tables
 from orangecontrib.kiedra.bridge.tables import to_table
 from orangecontrib.kiedra.data.design import Design, apply_design
 from orangecontrib.kiedra.study.recipe import Recipe
@@ -141,6 +141,19 @@ def test_test_data_are_transformed_as_the_training_rows_were(step, through_study
     study = run_study(QUICK, data, cohort)
     assert study.findings_.test.score == pytest.approx(expected.score, abs=0.02)
     assert (PanelClassifier(study.model_, data.domain)(cohort) == cohort.Y).mean() > 0.85
+
+
+def test_a_second_file_is_read_with_the_format_of_the_first(tmp_path):
+    def opened(frame):
+        typed = frame.assign(dose=[f"{2000 + 600 * dose:,.0f}" for dose in frame["dose"]])
+        typed.to_csv(tmp_path / "a.csv", index=False)
+        source = from_file(tmp_path / "a.csv")
+        return study_tables(source, apply_design(source.frame, Design()))[0]
+
+    data, cohort = opened(planted_frame()), opened(planted_frame(seed=1).query("dose > -1.6"))
+    assert cohort.get_column("dose").max() < 5 < data.get_column("dose").min()
+    assert run_study(QUICK, data, cohort).findings_.test.score > 0.9
+    assert (KiedraLearner(QUICK)(data)(cohort) == cohort.Y).mean() > 0.9
 
 
 def test_a_tables_own_rows_are_no_test():

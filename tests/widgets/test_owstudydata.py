@@ -86,7 +86,7 @@ class TestStudyData(WidgetTest):
         assert prepare(*study_inputs(self.restore(**saved))).categories[1] == dataset.categories[1]
 
     def test_what_was_dropped_or_grouped_can_be_overruled(self):
-        self.widget.roles = {"born": "ignored"}
+        self.widget.roles = {"born": "ignored", "rank": "feature"}  # as release 0.1 may have saved
         self.open_messy()
         dataset = prepare(*study_inputs(self.output()))
         assert [dataset.names[at] for at in dataset.left_out] == ["rank", "code"]

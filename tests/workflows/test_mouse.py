@@ -181,7 +181,7 @@ class Visit:
             mouse.focus(widget)
             for button in widget.findChildren(QAbstractButton):
                 if button.isVisible() and button.isEnabled():
-                    print(node.title, type(button).__name__, label_of(button))
+                    print(node.title, label_of(button))  # to show what a failure came from
                     self.press(button)
             widget.grab().save(str(self.folder / f"{node.title}.png"))
             widget.hide()

@@ -21,7 +21,18 @@ MISSING = frozenset(
 UNKNOWN = frozenset(
     [
         *("-", "--", "---", "–", "—", "??", "???", "missing", "unknown", "unk", "not known"),
-        *("n/k", "pending", "tbd", "tbc", "awaited", "not available", "not done", "not recorded"),
+        *(
+            "n/k",
+            "pending",
+            "tbd",
+            "tbc",
+            "nd",
+            "n.d.",
+            "awaited",
+            "not available",
+            "not done",
+            "not recorded",
+        ),
         *("not reported", "not determined", "not assessed", "no data", "lost to follow-up"),
     ]
 )
@@ -104,7 +115,9 @@ def read_labels(cells: Cells) -> Labels:
         return Labels(values, categories)
     if genotypes:
         return Labels(values, categories, "Genotypes were given one spelling (AG for GA) in")
-    return Labels(values, categories, "Labels that differ only in case or a full stop were merged in")
+    return Labels(
+        values, categories, "Labels that differ only in case or a full stop were merged in"
+    )
 
 
 @lru_cache(maxsize=4096)

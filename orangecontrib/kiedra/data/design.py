@@ -21,7 +21,10 @@ FEATURE, TARGET, GROUP, KEPT, IGNORED = ROLES = ("feature", "target", "group", "
 
 @dataclass(frozen=True)
 class Design:
-    """`roles` and `readings` hold what was chosen; the table and its cells decide the rest."""
+    """`roles` and `readings` hold what was chosen; the table and its cells decide the rest.
+
+    `trusted` features are used even if they look like an identifier or a copy of the target.
+    """
 
     roles: Mapping[str, str] = field(default_factory=dict)
     min_frequency: float = 0.0
@@ -31,6 +34,7 @@ class Design:
     test_share: float = 0.25
     seed: int = 0
     readings: Mapping[str, str] = field(default_factory=dict)
+    trusted: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +89,6 @@ def apply_design(frame: pd.DataFrame, design: Design) -> Designed:
 def _chosen_roles(frame: pd.DataFrame, chosen: Mapping[str, str]) -> dict[str, str]:
     roles = dict.fromkeys(frame.attrs.get("ignore", ()), IGNORED)
     roles |= dict.fromkeys(frame.attrs.get("keep", ()), KEPT)
-    roles |= dict.fromkeys(frame.attrs.get("trusted", ()), FEATURE)
     chosen = {name: role for name, role in chosen.items() if name in frame.columns}
     if "group" in frame.attrs and GROUP not in chosen.values():
         roles[frame.attrs["group"]] = GROUP
@@ -98,7 +101,7 @@ def _with_target(result: Designed, design: Design) -> Designed:
     frame.attrs = {
         **attrs,
         **{"ignore": metas, "metas": metas},
-        **{"keep": result.having(KEPT), "trusted": result.having(FEATURE)},
+        **{"keep": result.having(KEPT), "trusted": [*attrs.get("trusted", ()), *design.trusted]},
     }
     target, group = (next(iter(result.having(role)), None) for role in (TARGET, GROUP))
     taken = [*result.having(FEATURE), *result.having(KEPT)]

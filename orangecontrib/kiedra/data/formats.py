@@ -48,7 +48,8 @@ class Format:
     codes, floor, ceiling
         Numbers that stand for missing, and the values that wild ones are capped at.
     chosen : bool
-        Whether the user asked for this reading. No guard then changes or drops the column.
+        Whether the user asked for this reading. Its numbers are then neither wild nor an
+        identifier.
     problem : str
         Why the column is `UNCLEAR`. It stays text, and a study that would use it says this.
     """

@@ -1,5 +1,7 @@
-"""How large a table may be."""
+"""How large and how small a table may be."""
 
+MIN_ROWS = 10
+FOLDS = 5  # the fewest groups, and the fewest rows of a class that can be scored
 MAX_ROWS = 1_000_000
 MAX_FEATURES = 200_000
 MAX_CELLS = 250_000_000

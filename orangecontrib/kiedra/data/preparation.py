@@ -10,17 +10,16 @@ from numpy.typing import NDArray
 from .columns import as_frame, unique_names
 from .dataset import Dataset
 from .features import Features, read_features
-from .formats import formats_of, second_name
+from .formats import LABELS, formats_of, second_name
 from .gaps import telling_gaps
 from .guards import Exclusions, exclude_flat, exclude_misleading
 from .identifiers import REPEATED_IDENTIFIER
-from .patients import TAKEN_AS_GROUP, Grouping, find_groups
+from .limits import FOLDS, MIN_ROWS
+from .notes import on_columns, on_given_groups, on_rows
+from .patients import Grouping, find_groups
 from .repeats import find_copies, join_units
 from .target import Target, as_series, read_groups, read_target
-from .wording import Remarks, counted, listed
-
-MIN_ROWS = 10
-FOLDS = 5
+from .wording import counted, listed
 
 
 def prepare(
@@ -56,7 +55,9 @@ def prepare(
     _check_rows(len(frame))
     names, naming_notes = unique_names(frame.columns)
     kept = _positions(keep, frame.attrs.get("keep", ()), names)
-    chosen = {name for name, format in formats_of(frame).items() if format.chosen}
+    chosen = [
+        name for name, each in formats_of(frame).items() if each.chosen and each.kind != LABELS
+    ]
     trusted = _positions((), [*chosen, *frame.attrs.get("trusted", ())], names)
     target = read_target(y, len(frame))
     given, merged = read_groups(groups, len(frame))
@@ -87,14 +88,11 @@ def prepare(
     gaps = telling_gaps(features.values, labels, free) if guard else {}
     grouped_by = tuple(each.candidate.column for each in groupings)
     notes = [*frame.attrs.get("notes", ()), *naming_notes, *target.notes, *features.remarks.notes()]
-    notes += [*_row_notes(target, rows, copies), *found.notes(features.names)]
-    notes += _column_notes(features.names, groupings, gaps, classes)
+    notes += [*on_rows(target, rows, copies), *found.notes(features.names)]
+    notes += on_columns(features.names, groupings, gaps, classes)
     if groups is not None:
         groups = as_series(groups, "group column").iloc[rows]
-        if merged:
-            notes.append("No group repeats, so a blank group was read as the one above it.")
-        if alone := int((given[rows] < 0).sum()):
-            notes.append(f"Taken as independent, for want of a group: {counted(alone, 'row')}.")
+        notes += on_given_groups(given[rows], merged)
     elif grouped_by:
         groups = pd.Series(frame.iloc[rows, grouped_by[0]].array, name=names[grouped_by[0]])
     sources = [
@@ -149,25 +147,6 @@ def _guard(
         found.left_out[column] = REPEATED_IDENTIFIER
         found.suspects.pop(column, None)
     return found, copies, groupings
-
-
-def _column_notes(
-    names: Sequence[str],
-    groupings: list[Grouping],
-    gaps: dict[int, NDArray[np.float64]],
-    classes: tuple[str, ...],
-) -> list[str]:
-    remarks = Remarks()
-    for candidate, _ in groupings:
-        detail = "a blank was read as the cell above it" if candidate.filled else ""
-        remarks.add(TAKEN_AS_GROUP, names[candidate.column], detail)
-    for column, shares in sorted(gaps.items(), key=lambda item: -np.ptp(item[1])):
-        most, least = (f"{shares[at]:.0%} of '{classes[at]}'" for at in np.argsort(shares)[[-1, 0]])
-        remark = (
-            "Missing cells depend on the class, which could leak it, so only the values count in"
-        )
-        remarks.add(remark, names[column], f"missing in {most} and {least}")
-    return remarks.notes()
 
 
 def _check_rows(rows: int) -> None:
@@ -235,22 +214,3 @@ def _check_candidates(found: Exclusions, names: list[str], kept: tuple[int, ...]
             f"No feature is left to choose from, as each is {' or '.join(reasons)}; add other "
             "columns."
         )
-
-
-def _row_notes(target: Target, rows: NDArray[np.intp], copies: NDArray[np.intp]) -> list[str]:
-    notes = []
-    if missing := int((target.labels < 0).sum()):
-        notes.append(f"Left out for a missing target: {counted(missing, 'row')}.")
-    remarks = Remarks()
-    sizes = np.bincount(target.labels[rows], minlength=len(target.classes))
-    before = np.bincount(target.labels[target.labels >= 0], minlength=len(target.classes))
-    for name, size, had in zip(target.classes, sizes, before.tolist(), strict=True):
-        if not size:
-            remarks.add(
-                "Classes left out, as too few rows or groups to score", name, counted(had, "row")
-            )
-        elif size < FOLDS:
-            remarks.add(f"Classes with fewer than {FOLDS} rows, whose scores are rough", name)
-    if copied := int((copies >= 0).sum()):
-        notes.append(f"Held together in every split, as copies or near copies: {copied:,} rows.")
-    return notes + remarks.notes()

@@ -9,11 +9,11 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from .cells import Cells, match_labels
+from .cells import MISSING, Cells, match_labels
 from .columns import as_frame, holds_numbers, numbers_in, slices, unique_names
 from .dataset import Dataset
 from .features import refuse_infinite
-from .formats import BLANK, DATES, NUMBERS, PLAIN, TICKS, UNCLEAR, Format, formats_of
+from .formats import BLANK, DATES, PAIRS, PLAIN, TICKS, UNCLEAR, Format, formats_of
 from .inference import read_column
 from .numerals import comma_of, is_unit, likely_comma, parse_numeral
 from .target import as_indices, as_series
@@ -82,7 +82,8 @@ class Schema:
             frame, columns = as_frame(X), pd.Index(unique_names(X.columns)[0])
             found = columns.get_indexer(list(self.names))
             sources = columns.get_indexer([format.source for format in self.formats])
-            found = np.where(found < 0, sources, found)
+            unsplit = np.append(~holds_numbers(frame), False)[sources]
+            found = np.where((found < 0) & unsplit, sources, found)
         else:
             X = X.tocsr() if sparse.issparse(X) else as_frame(X)
             if X.shape[1] != self.inputs:
@@ -107,7 +108,7 @@ class Schema:
         column = theirs.as_typed(column) if theirs else column
         if ours.blank:
             cells = Cells.of(column)
-            filled = cells.spread([text in cells.counts() for text in cells.texts]) == 1
+            filled = cells.spread([text.casefold() not in MISSING for text in cells.texts]) == 1
             column = column.astype(object).where(filled, BLANK)
         return match_labels(column, categories)
 
@@ -120,7 +121,9 @@ class Schema:
                 return read.values
             if read.format.kind == UNCLEAR and ours.month_first is None and not ours.chosen:
                 raise ValueError(f"In the new rows, {name} {read.format.problem}, or correct it.")
-        elif theirs.kind in (NUMBERS, TICKS):
+        elif theirs.kind in (DATES, PAIRS):
+            return column.to_numpy(float)
+        else:
             column = theirs.as_typed(column)
         cells = Cells.of(column)
         numerals = [each for each in map(parse_numeral, cells.texts) if each]
@@ -133,16 +136,8 @@ class Schema:
         comma, guessed = comma_of(each.digits for each in numerals)
         if guessed:
             comma = ours.comma or likely_comma(max(-self.low[at], self.high[at]))
-        bare = replace(PLAIN, comma=comma).read(cells)
-        if ours.kind == NUMBERS:
-            lowest, highest = ours.lowest or self.low[at], ours.highest or self.high[at]
-            ours = replace(ours, comma=comma, lowest=float(lowest), highest=float(highest))
-            return ours.read(cells)
-        values = ours.read(cells)
-        # Numbers are dates that a reader has counted already, or one of a pair that it has split.
-        return np.where(
-            np.isnan(values) & (column.name == self.names[at] or not ours.source), bare, values
-        )
+        lowest, highest = ours.lowest or self.low[at], ours.highest or self.high[at]
+        return replace(ours, comma=comma, lowest=float(lowest), highest=float(highest)).read(cells)
 
     def _tame(self, values: NDArray[np.float32]) -> None:
         """Treat codes and wild values as the study did, or would have."""

@@ -22,7 +22,15 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Input, Msg, Output, OWWidget
 
 from orangecontrib.kiedra.bridge import sources
-from orangecontrib.kiedra.data.design import GROUP, ROLES, TARGET, Design, Designed, apply_design
+from orangecontrib.kiedra.data.design import (
+    FEATURE,
+    GROUP,
+    ROLES,
+    TARGET,
+    Design,
+    Designed,
+    apply_design,
+)
 from orangecontrib.kiedra.data.formats import second_name
 from orangecontrib.kiedra.data.limits import MAX_FEATURES, MAX_ROWS
 from orangecontrib.kiedra.data.reading import SUFFIXES
@@ -88,6 +96,7 @@ class OWStudyData(TaskWidget):
     last_seen: str = Setting("", schema_only=True)
     roles: dict[str, str] = Setting({}, schema_only=True)
     readings: dict[str, str] = Setting({}, schema_only=True)
+    trusted: list[str] = Setting([], schema_only=True)
     orders: str = Setting("3")
     strength: float = Setting(Effect().strength)
     rows: int = Setting(1000)
@@ -204,7 +213,7 @@ class OWStudyData(TaskWidget):
         gui.button(buttons, self, "Reset All", self.reset_roles, autoDefault=False)
         self.summary = QPlainTextEdit(readOnly=True)
         self.summary.setPlaceholderText("Open a file, connect data or simulate a study.")
-        self.summary.setFixedHeight(9 * self.fontMetrics().height())
+        self.summary.setFixedHeight(8 * self.fontMetrics().height())
         gui.vBox(self.mainArea, "Summary").layout().addWidget(self.summary)
 
     def sizeHint(self) -> QSize:
@@ -274,10 +283,16 @@ class OWStudyData(TaskWidget):
             names = names[:1]
             self.roles = {name: other for name, other in self.roles.items() if other != role}
         self.roles = self.roles | dict.fromkeys(names, role)
+        chosen = set(names)
+        if role != FEATURE:
+            self.trusted = [name for name in self.trusted if name not in chosen]
+        elif self.loaded is not None:
+            guarded = [*self.loaded.designed.left_out, *self.loaded.designed.grouped_by]
+            self.trusted = sorted({*self.trusted, *chosen.intersection(guarded)})
         self.apply()
 
     def reset_roles(self) -> None:
-        self.roles, self.readings = {}, {}
+        self.roles, self.readings, self.trusted = {}, {}, []
         self.apply()
 
     def reload(self) -> None:
@@ -327,6 +342,7 @@ class OWStudyData(TaskWidget):
                 self.test_percent / 100,
                 self.seed,
                 dict(self.readings),
+                tuple(self.trusted),
             )
             self.run_task(load, fetch, design)
 
