@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice, takewhile
 from pathlib import Path
 from typing import NamedTuple
@@ -136,6 +137,9 @@ def _row(number: int, tokens: list[str], zeros: list[str]) -> tuple[list[str], b
 
 def _column(attribute: _Attribute, tokens: np.ndarray, numbers: list[int]) -> np.ndarray:
     """Numbers, indices into the declared values, texts or times."""
+    if attribute.kind == NUMERIC:
+        with suppress(ValueError):  # numbers in quotes, and errors, take the long way
+            return np.where(tokens == "?", "nan", tokens).astype(np.float64)
     codes, distinct = pd.factorize(tokens)
     texts = pd.Index([None if token == "?" else _text(token) for token in distinct], dtype=object)
     if attribute.kind == STRING:
@@ -145,7 +149,7 @@ def _column(attribute: _Attribute, tokens: np.ndarray, numbers: list[int]) -> np
         failed = values < 0
     elif attribute.kind == NUMERIC:
         values = pd.to_numeric(texts, errors="coerce").to_numpy(np.float64)
-        failed = np.isnan(values) & (distinct != "NaN")
+        failed = np.isnan(values)
     else:
         layout = _strptime_layout(attribute.details[0]) if attribute.details else "ISO8601"
         times = pd.to_datetime(texts, format=layout, errors="coerce", utc=True)

@@ -90,7 +90,7 @@ def parse_text(text: IO[str], delimiter: str) -> pd.DataFrame:
             text,
             sep=r"\s+" if delimiter == " " else delimiter,
             names=range(width),
-            dtype=long_numbers,
+            dtype=long_numbers or None,
             skipinitialspace=True,
             na_values=_MISSING_SPELLINGS,
             keep_default_na=False,

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from .columns import Block, blocks, slices
 from .formats import LABELS, PLAIN, UNCLEAR, Format, formats_of, second_name
 from .identifiers import countable, identifier_reason
-from .patients import COMPARED, Candidate, candidate_of
+from .patients import COMPARED, Candidate, candidate_of, may_be_patients
 from .wild import find_wild, suspects, tame
 from .wording import Remarks, listed
 
@@ -96,13 +96,21 @@ def read_features(
 def _look_for_identifiers(
     found: Features, block: Block, rows: Indices, labels: Indices, trusted: Collection[int]
 ) -> None:
-    nominal = block.categories is not None
-    for at, cells in countable(block):
+    nominal, columns = block.categories is not None, countable(block)
+    if not len(columns):
+        return
+    values = np.asfortranarray(block.values[:, columns], dtype=np.float64)
+    shared = may_be_patients(values[rows], labels[rows])
+    for at, cells, may_group in zip(
+        (block.columns.start + columns).tolist(), values.T, shared, strict=True
+    ):
         if at in trusted:
             continue
         if reason := identifier_reason(cells, found.names[at], nominal, labels):
             found.identifiers[at] = reason
-        if candidate := candidate_of(at, cells[rows], nominal, reason, labels[rows]):
+        if (reason or may_group) and (
+            candidate := candidate_of(at, cells[rows], nominal, reason, labels[rows])
+        ):
             found.candidates.append(candidate)
 
 

@@ -1,7 +1,5 @@
 """Columns that only say which row this is, and so give away the class of a sorted table."""
 
-from collections.abc import Iterator
-
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import chdtrc, pdtr
@@ -20,16 +18,15 @@ FEWEST = 10  # distinct values; fewer are a code for something, such as a site
 _FEWEST_SORTED = 20  # rows; a shorter table sorted by a measurement may well have no ties
 
 
-def countable(block: Block) -> Iterator[tuple[int, Values]]:
-    """The columns of a block that could number something, with their cells in full precision."""
+def countable(block: Block) -> Indices:
+    """The positions in a block of the columns that could number something."""
     sample = block.values[:: max(1, len(block.values) // 100)]
     head = np.sort(sample, axis=0)
     varied = (head[1:] > head[:-1]).sum(axis=0) >= FEWEST // 2
     whole = ~(head % 1 > 0).any(axis=0)
     steps = np.diff(block.values[:4].astype(np.float64), axis=0)
     even = np.isclose(steps, steps[0]).all(axis=0)
-    for at in np.flatnonzero(varied & (whole | even)):
-        yield block.columns.start + int(at), block.values[:, at].astype(np.float64)
+    return np.flatnonzero(varied & (whole | even))
 
 
 def identifier_reason(cells: Values, name: str, nominal: bool, labels: Indices) -> str | None:
@@ -51,7 +48,7 @@ def identifier_reason(cells: Values, name: str, nominal: bool, labels: Indices) 
     steps = np.diff(values)
     # Counting may skip a few rows, or start again with each class.
     step = np.median(steps)
-    if step and not is_age and np.isclose(steps, step, rtol=1e-3, atol=0).mean() >= 0.9:
+    if step and not is_age and (abs(steps - step) <= 1e-3 * abs(step)).mean() >= 0.9:
         return ROW_NUMBER
     if not whole or (is_age and not named):
         return None
@@ -84,11 +81,11 @@ def counts_up(distinct: Values) -> bool:
 
 def _avoids_ties(distinct: Values, rows: int) -> bool:
     """The birthday problem: a measurement whose values lie this close would repeat many of them."""
-    steps = np.diff(distinct)
-    if steps.max() >= 2**53:
+    ties, steps = rows - len(distinct), np.diff(distinct)
+    if ties > len(distinct) / 20 or steps.max() >= 2**53:
         return False
     spacing = np.median(steps) / np.gcd.reduce(steps.astype(np.int64)) / np.log(2)
-    ties, expected = rows - len(distinct), len(distinct) / (2 * spacing)
+    expected = len(distinct) / (2 * spacing)
     return bool(ties <= expected / 10 and pdtr(ties, expected) < 1e-5)
 
 

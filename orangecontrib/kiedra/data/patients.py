@@ -94,6 +94,20 @@ class _Neighbours(NamedTuple):
         return self.kappa(float(shares.mean())) if by_luck < 1e-6 else 0.0
 
 
+def may_be_patients(values: Values, labels: Indices) -> NDArray[np.bool_]:
+    """A quick, generous look at many columns: do rows with one value often share their outcome?"""
+    rows = np.random.default_rng(0).permutation(len(labels))
+    columns = np.ascontiguousarray(values[rows].T)
+    order = np.argsort(columns, axis=1)
+    ordered, along = np.take_along_axis(columns, order, axis=1), labels[rows][order]
+    tied = ordered[:, 1:] == ordered[:, :-1]
+    agreeing = (tied & (along[:, 1:] == along[:, :-1])).sum(axis=1)
+    chance = ((np.bincount(labels) / len(labels)) ** 2).sum()
+    return (agreeing >= FEWEST) & (
+        agreeing >= tied.sum(axis=1) * (chance + _SHARED / 2 * (1 - chance))
+    )
+
+
 def candidate_of(
     column: int, values: Values, nominal: bool, reason: str | None, labels: Indices
 ) -> Candidate | None:

@@ -90,7 +90,8 @@ def patient_among(frame: pd.DataFrame, metas: list[str], target: str) -> str | N
     try:
         labels = read_target(frame[target], len(frame)).labels
         trusted = range(len(metas), part.shape[1])
-        read = read_features(part, part.columns, np.arange(len(frame)), labels, trusted)
+        rows = np.flatnonzero(labels >= 0)
+        read = read_features(part, part.columns, rows, labels, trusted)
     except ValueError:  # the study will name the cause, if it matters there
         return None
     candidates = [
@@ -98,7 +99,7 @@ def patient_among(frame: pd.DataFrame, metas: list[str], target: str) -> str | N
         for each in read.candidates
     ]
     others = read.sample(np.array(trusted, dtype=np.intp))
-    found = find_groups(candidates, labels, others, None, np.full(len(frame), -1))
+    found = find_groups(candidates, labels[rows], others, None, np.full(len(rows), -1))
     return metas[found[0].candidate.column] if found else None
 
 
