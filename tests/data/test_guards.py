@@ -114,6 +114,12 @@ def test_strong_predictors_with_many_levels_are_no_patients(seed):
         assert (dataset.left_out, dataset.units) == ({}, None)
 
 
+def test_a_few_patients_with_two_rows_each_are_recognised():
+    who = np.repeat(np.arange(14), 2)
+    dataset = prepare(BASE[:28].assign(code=[f"Z{each}" for each in who]), who % 2)
+    np.testing.assert_array_equal(dataset.units, who)
+
+
 def test_a_patients_own_measurements_stay_features():
     rng, who = np.random.default_rng(0), np.repeat(np.arange(50), 4)
     frame = BASE.assign(
@@ -145,6 +151,9 @@ def test_codes_are_missing_and_wild_values_keep_their_rank():
     cells = np.r_[-999, -999, 998, 999, 612, -55, RNG.uniform(5, 7, ROWS - 6)]
     values = with_column("x", cells).values[:, 2]
     np.testing.assert_array_equal(values[:6], [*[np.nan] * 4, values[6:].max(), values[6:].min()])
+    for share in 0.15, 0.7:
+        marked = with_column("x", np.r_[5000, RNG.random(ROWS - 1) < share])
+        assert marked.values[0, 2] == 1
     snp = with_column("x", np.r_[-9, RNG.integers(3, size=ROWS - 1)])
     assert np.isnan(snp.values[0, 2])
 

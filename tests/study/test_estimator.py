@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from orangecontrib.kiedra import UMDA, Findings, Kiedra
+from orangecontrib.kiedra import SVM, UMDA, Findings, Kiedra, WrapperCost
 from orangecontrib.kiedra.data.simulation import add_noise
 from orangecontrib.kiedra.study.progress import Stopped
 
@@ -182,6 +182,7 @@ def test_a_column_of_two_numbers_is_one_input(table):
         assert study.findings_.selected[-1].endswith("(second number)")
         assert study.get_support(indices=True).tolist() == [2, 6]
         assert (study.model_.predict(rows) == y).mean() > 0.85
+        assert WrapperCost(rows, y, SVM(), scaling="standard")([study.get_support()]) > 0.85
 
 
 @pytest.mark.parametrize("heavy", [1, 2])

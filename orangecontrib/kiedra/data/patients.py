@@ -81,8 +81,11 @@ class _Neighbours(NamedTuple):
     def kappa(self, agreement: float) -> float:
         return (agreement - self.chance) / max(1 - self.chance, 1e-9)
 
-    def within(self) -> float:
-        """Kappa within levels, which all count alike; 0 if luck could explain it."""
+    def within(self, nominal: bool) -> float:
+        """Kappa within levels, which all count alike; 0 if luck could explain it.
+
+        A table may have thousands of columns of whole numbers, but has few of many labels.
+        """
         pairs = np.bincount(self.level[self.tied])
         if np.count_nonzero(pairs) < FEWEST:
             return 0.0
@@ -91,7 +94,7 @@ class _Neighbours(NamedTuple):
         )
         worth = np.minimum(pairs[pairs > 0], FEWEST)
         by_luck = bdtrc(round(shares @ worth) - 1, int(worth.sum()), self.chance)
-        return self.kappa(float(shares.mean())) if by_luck < 1e-6 else 0.0
+        return self.kappa(float(shares.mean())) if by_luck < (1e-3 if nominal else 1e-6) else 0.0
 
 
 def may_be_patients(values: Values, labels: Indices) -> NDArray[np.bool_]:
@@ -115,7 +118,10 @@ def candidate_of(
     candidate = Candidate(column, values, nominal, named=reason == REPEATED_IDENTIFIER)
     if reason and is_merged_down(values):
         candidate = Candidate(column, np.cumsum(~np.isnan(values), dtype=float), False, filled=True)
-    if candidate.named or _Neighbours.of(candidate.values, labels).within() >= _SHARED:
+    if (
+        candidate.named
+        or _Neighbours.of(candidate.values, labels).within(candidate.nominal) >= _SHARED
+    ):
         return candidate
     return None
 
@@ -155,7 +161,7 @@ def find_groups(
 def _as_patient(candidate: Candidate, labels: Indices, others: list[Values]) -> float:
     """The kappa within levels if these are patients, and 0 if the column may be a predictor."""
     pairs = _Neighbours.of(candidate.values, labels)
-    kappa, sizes = pairs.within(), np.bincount(candidate.numbers() + 1)[1:]
+    kappa, sizes = pairs.within(candidate.nominal), np.bincount(candidate.numbers() + 1)[1:]
     if (
         kappa < _SHARED
         or sizes.max() > _LARGEST * len(labels)

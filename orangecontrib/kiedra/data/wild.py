@@ -84,11 +84,14 @@ def _codes(values: NDArray[np.float64], censored: bool) -> tuple[float, ...]:
 
 def _cap(ordered: NDArray[np.float64]) -> float:
     """The highest value that is not wild."""
-    if ordered[len(ordered) // 4] == ordered[len(ordered) * 3 // 4]:
-        return float(ordered[-1])  # mostly one value, which gives no scale
+    lower, middle, upper, top = ordered[
+        (len(ordered) * np.array([0.25, 0.5, 0.75, 0.9])).astype(int)
+    ]
+    if top == lower:
+        return float(ordered[-1])  # nearly all one value, which gives no scale
     tail = ordered[-max(1, int(_MOST_WILD * len(ordered))) - 1 :]
-    reach = tail - ordered[len(ordered) // 2]
-    jumps = np.flatnonzero((reach[:-1] > 0) & (reach[1:] > _FAR * reach[:-1]))
+    scale = np.maximum(tail[:-1] - middle, upper - lower)
+    jumps = np.flatnonzero((scale > 0) & (tail[1:] - middle > _FAR * scale))
     return float(tail[jumps[0] if len(jumps) else -1])
 
 

@@ -71,6 +71,12 @@ class WrapperCost(Fitness):
         )
         validation = CrossValidation(learner, sample, folds)
         super().__init__(validation, learner, scoring, size_penalty, n_jobs=n_jobs)
+        self._origins = data.origins
+
+    def __call__(self, batch: Any) -> Weights:
+        if np.shape(batch)[1:] == (self._origins.max() + 1,):  # both numbers of 120/80 share one
+            batch = np.asarray(batch)[:, self._origins]
+        return super().__call__(batch)
 
 
 class WrapperProblem:
