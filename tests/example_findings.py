@@ -14,6 +14,7 @@ from orangecontrib.kiedra.study.findings import (
     Interaction,
     PanelStep,
     Run,
+    Signal,
 )
 
 NAMES = ("age", "A", "B", "C", "D", "copy of D", "N1", "N2")
@@ -59,10 +60,10 @@ def found(names=NAMES, noise=0):
         selected=(age, a, b, c, d),
         features=(
             Feature(age, 1.0, None, 1.0, "kept"),
-            Feature(a, 1.0, 1e-300, 1.0),
-            Feature(b, 1.0, 1e-30, 1.0),
-            Feature(c, 0.75, 1e-30, 0.5),
-            Feature(d, 0.75, 0.002, 0.75),
+            Feature(a, 1.0, 1e-300, 1.0, confirmed=True),
+            Feature(b, 1.0, 1e-30, 1.0, confirmed=True),
+            Feature(c, 0.75, 1e-30, 0.5, confirmed=True),
+            Feature(d, 0.75, 0.002, 0.75, confirmed=True),
             Feature(copy, 0.25, 0.004, 0.25),
             Feature(n1, 0.25, 1.0, 0.0),
             Feature(n2, 0.0, None, 0.0, "left out"),
@@ -71,6 +72,11 @@ def found(names=NAMES, noise=0):
         held_out=HeldOut("balanced_accuracy", 0.87, 0.84, 0.9, 0.69, 0.5, 600),
         p_value=1e-30,
         search_score=0.91,
+        signals=(
+            Signal((a, b, c), 1e-30, {a: (), b: (), c: ()}),
+            Signal((c, d), 0.003, {c: (), d: (copy,)}),
+        ),
+        ranking=(a, b, c, d, copy, n1),
         interactions=(
             synergy((a, b, c)),
             synergy((c, d), p_value=0.003),
@@ -105,11 +111,13 @@ def untested():
         findings,
         settings=SETTINGS
         | {"protocol": "paper", "training_share": 0.5, "cutoff": 0.5, "least_score": 0.8},
-        features=tuple(replace(feature, p_value=None) for feature in findings.features),
+        features=tuple(replace(one, p_value=None, confirmed=False) for one in findings.features),
         p_value=None,
         interactions=(),
         coverage={},
         panel_curve=(),
+        signals=(),
+        ranking=(),
     )
 
 
@@ -125,5 +133,7 @@ def nothing():
         co_selection=(),
         runs=(),
         panel_curve=(),
+        signals=(),
+        ranking=(),
         notes=(),
     )

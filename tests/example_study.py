@@ -30,9 +30,11 @@ def dataset_of(source, **roles):
 
 
 def assert_same_study(found, expected):
-    for field in "names", "categories", "classes", "target", "kept", "left_out", "twins":
+    for field in "names", "classes", "target", "kept", "left_out", "twins":
         assert getattr(found, field) == getattr(expected, field), field
-    for field in "values", "labels", "units":
+    assert found.features.categories == expected.features.categories
+    np.testing.assert_array_equal(found.features.values, expected.features.values)
+    for field in "labels", "units":
         np.testing.assert_array_equal(getattr(found, field), getattr(expected, field))
 
 

@@ -28,7 +28,7 @@ def planted_table(seed=0, rows=160):
 
 def noise_table():
     frame = planted_frame(rows=90)
-    frame["class"] = np.random.default_rng(1).permutation(["ill"] * 30 + ["well"] * 60)
+    frame["class"] = np.random.default_rng(2).permutation(["ill"] * 30 + ["well"] * 60)
     return to_table(frame, "class")
 
 

@@ -1,4 +1,4 @@
-"""How our numba kernels are compiled."""
+"""How our numba kernels are compiled, and what they share to be fast."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -9,6 +9,7 @@ from typing import Any
 import numba
 import numpy as np
 from numba.core import event
+from numpy import float32, int32
 from numpy.typing import NDArray
 
 # Reordering sums lets loops vectorise; NaN and infinity keep their meaning.
@@ -19,7 +20,8 @@ _OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
 }
 _HERE = Path(__file__)
-_SOURCES = [_HERE, *_HERE.parent.glob("screen/*.py"), *_HERE.parent.glob("wrapper/*.py")]
+_PATTERNS = ("compiling.py", "ranks.py", "screen/*.py", "wrapper/*.py")
+_SOURCES = [path for pattern in _PATTERNS for path in _HERE.parent.glob(pattern)]
 _DIGEST = sha256(b"".join(path.read_bytes() for path in sorted(_SOURCES))).hexdigest()
 
 
@@ -59,6 +61,22 @@ def aligned_zeros(rows: int, columns: int) -> NDArray[np.float32]:
     """A table of zeros that starts on a cache line."""
     memory = aligned(np.zeros(rows * columns + 16, np.float32))
     return memory[: rows * columns].reshape((rows, columns))
+
+
+@inner
+def exp_of_negative(x: float32) -> float32:
+    """exp(x) for x <= 0 in operations that vectorise; the clamp keeps denormals away."""
+    power = min(max(x, float32(-50)), float32(0)) * float32(1.4426950408889634)
+    whole = np.rint(power)
+    rest = power - whole
+    series = float32(1.5403530e-4)  # Taylor's series of 2 ** rest
+    series = series * rest + float32(1.3333558e-3)
+    series = series * rest + float32(9.6181291e-3)
+    series = series * rest + float32(5.5504109e-2)
+    series = series * rest + float32(2.4022651e-1)
+    series = series * rest + float32(6.9314718e-1)
+    series = series * rest + float32(1)
+    return series * int32((int32(whole) + 127) << 23).view(float32)
 
 
 class _Listener(event.Listener):

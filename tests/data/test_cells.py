@@ -25,8 +25,8 @@ def study_of(cells, name="m"):
     """The Dataset of a column, which must not depend on whether a reader has cleaned it first."""
     dataset = prepare(frame_of(cells, name), Y)
     cleaned = prepare(clean_frame(frame_of(cells, name))[list(dataset.names)], Y)
-    np.testing.assert_array_equal(cleaned.values, dataset.values)
-    assert cleaned.categories == dataset.categories
+    np.testing.assert_array_equal(cleaned.features.values, dataset.features.values)
+    assert cleaned.features.categories == dataset.features.categories
     return dataset
 
 
@@ -66,7 +66,7 @@ def test_mixed_units_are_named(usual, odd):
 @pytest.mark.parametrize("high", [">1300", "≥ 1300", ">ULOQ", "ALQ"])
 def test_censored_values_are_the_lowest_and_the_highest(low, high):
     dataset = study_of([*[low] * 25, *[high] * 5, *map(str, VALUES[30:])])
-    values = dataset.values[:, 0]
+    values = dataset.features.values[:, 0]
     assert values[:25].max() < values[30:].min() <= values[30:].max() < values[25:30].min()
     assert mentions(dataset, "past a limit", "'m'")
 
@@ -76,8 +76,8 @@ def test_blood_pressure_is_two_numbers(layout):
     upper, lower = np.random.default_rng(0).integers([[100], [60]], [[160], [95]], (2, 59))
     dataset = study_of([*map(layout.format, upper, lower), None], "bp")
     assert dataset.names == ("bp", "other", "bp (second number)")
-    np.testing.assert_array_equal(dataset.values[:, 2], [*lower, np.nan])
-    np.testing.assert_array_equal(dataset.values[:, 0], [*upper, np.nan])
+    np.testing.assert_array_equal(dataset.features.values[:, 2], [*lower, np.nan])
+    np.testing.assert_array_equal(dataset.features.values[:, 0], [*upper, np.nan])
     assert mentions(dataset, "Split", "'bp'")
 
 
@@ -91,7 +91,7 @@ def test_blood_pressure_is_two_numbers(layout):
 def test_dates_equal_their_iso_spelling(layout):
     dataset = study_of(DAYS.dt.strftime(layout))
     assert_same_study(dataset, study_of(DAYS.dt.strftime("%Y-%m-%d")))
-    np.testing.assert_array_equal(dataset.values[:, 0], (DAYS - pd.Timestamp(0)).dt.days)
+    np.testing.assert_array_equal(dataset.features.values[:, 0], (DAYS - pd.Timestamp(0)).dt.days)
     assert mentions(dataset, "dates", "'m'")
 
 
@@ -103,15 +103,15 @@ def test_dates_that_cannot_be_told_are_named_and_can_be_asked_for():
         prepare(frame_of([*cells, "13/01/2020", "01/13/2020"]), Y)
     for reading, first in ("day-first", "2020-02-01"), ("month-first", "2020-01-02"):
         dataset = prepare(clean_frame(frame_of(cells), {"m": reading}), Y)
-        assert dataset.values[0, 0] == np.datetime64(first).astype(int)
+        assert dataset.features.values[0, 0] == np.datetime64(first).astype(int)
 
 
 @pytest.mark.parametrize("marks", [["x"], ["X", "x", "✓"], ["yes"], ["BRAF"], [1.0], [True], ["1"]])
 @pytest.mark.parametrize("blank", [None, "", " "])
 def test_a_mark_or_a_blank_is_yes_or_no(marks, blank):
     dataset = study_of([*marks, blank, blank])
-    assert dataset.categories[0] == ("no", "yes")
-    assert dataset.values[: len(marks) + 2, 0].tolist() == [1] * len(marks) + [0, 0]
+    assert dataset.features.categories[0] == ("no", "yes")
+    assert dataset.features.values[: len(marks) + 2, 0].tolist() == [1] * len(marks) + [0, 0]
     assert mentions(dataset, "yes", "'m'")
 
 
@@ -138,12 +138,12 @@ def test_a_value_that_never_varies_is_no_tick_box(cells):
     ids=lambda cells: " ".join(cells[:4]),
 )
 def test_levels_that_look_like_numbers_stay_categories(cells):
-    assert set(prepare(frame_of(cells), Y, guard=False).categories[0]) == set(cells)
+    assert set(prepare(frame_of(cells), Y, guard=False).features.categories[0]) == set(cells)
 
 
 def test_labels_that_are_mostly_numbers_show_the_cells_to_blame():
     dataset = study_of(["1", "2", "3", "4", "see notes", "l2"])
-    assert dataset.categories[0]
+    assert dataset.features.categories[0]
     assert mentions(dataset, "categories", "'m'", "'see notes'", "'l2'")
     assert mentions(study_of([*map(str, VALUES[1:]), "clotted"]), "missing", "'m'", "'clotted'")
 
@@ -170,9 +170,9 @@ def test_any_cells_give_a_table_or_one_sentence(cells, reading):
         assert type(error) is ValueError  # noqa: PT017
         assert "; " in str(error)  # noqa: PT017
     else:
-        assert not np.isinf(dataset.values).any()
+        assert not np.isinf(dataset.features.values).any()
 
 
 @pytest.mark.parametrize("piece", ["9", "1,", "1 ", "(", "1 g/", "<"])
 def test_a_huge_cell_is_only_a_label(piece):
-    assert len(study_of([piece * 100_000 + "x", piece * 100_000, "a"]).categories[0]) == 3
+    assert len(study_of([piece * 100_000 + "x", piece * 100_000, "a"]).features.categories[0]) == 3

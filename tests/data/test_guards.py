@@ -144,18 +144,18 @@ def test_a_patients_own_measurements_stay_features():
     ],
 )
 def test_skewed_and_bimodal_values_are_left_as_they_are(cells):
-    np.testing.assert_array_equal(with_column("x", cells).values[:, 2], np.float32(cells))
+    np.testing.assert_array_equal(with_column("x", cells).features.values[:, 2], np.float32(cells))
 
 
 def test_codes_are_missing_and_wild_values_keep_their_rank():
     cells = np.r_[-999, -999, 998, 999, 612, -55, RNG.uniform(5, 7, ROWS - 6)]
-    values = with_column("x", cells).values[:, 2]
+    values = with_column("x", cells).features.values[:, 2]
     np.testing.assert_array_equal(values[:6], [*[np.nan] * 4, values[6:].max(), values[6:].min()])
     for share in 0.15, 0.7:
         marked = with_column("x", np.r_[5000, RNG.random(ROWS - 1) < share])
-        assert marked.values[0, 2] == 1
+        assert marked.features.values[0, 2] == 1
     snp = with_column("x", np.r_[-9, RNG.integers(3, size=ROWS - 1)])
-    assert np.isnan(snp.values[0, 2])
+    assert np.isnan(snp.features.values[0, 2])
 
 
 def test_strong_predictors_and_lucky_matches_are_no_leaks():
@@ -188,7 +188,11 @@ def test_a_genotype_table_pasted_twice_is_not():
 def test_a_class_of_one_unit_is_left_out():
     frame = pd.concat([BASE, pd.DataFrame({"a": [9.0] * 3, "b": 9.0})])
     dataset = prepare(frame, np.r_[Y, 2, 2, 2])
-    assert (dataset.classes, len(dataset.values), dataset.units) == (("0", "1"), ROWS, None)
+    assert (dataset.classes, len(dataset.features.values), dataset.units) == (
+        ("0", "1"),
+        ROWS,
+        None,
+    )
     assert mentions(dataset, "Classes left out", "'2'")
 
 

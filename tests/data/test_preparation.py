@@ -19,7 +19,7 @@ def read(cells):
     """The first values and the categories of a column that repeats these cells."""
     column = pd.Series(cells).iloc[np.arange(60) % len(cells)]
     dataset = prepare(pd.DataFrame({"a": column.values, "b": X[:, 0]}), Y, guard=False)
-    return dataset.values[: len(cells), 0], dataset.categories[0]
+    return dataset.features.values[: len(cells), 0], dataset.features.categories[0]
 
 
 @pytest.mark.parametrize(
@@ -61,7 +61,7 @@ def test_types_and_index_of_a_frame_change_nothing_and_it_is_not_changed():
     before = odd.copy()
     found = prepare(odd.iloc[:, :-1], frame["status"])
     assert_same_study(found, dataset_of(frame))
-    assert found.values.flags.f_contiguous
+    assert found.features.values.flags.f_contiguous
     assert mentions(dataset_of(odd), "From the file.")
     pd.testing.assert_frame_equal(odd, before)
     assert odd.attrs == {"notes": ["From the file."]}
@@ -106,7 +106,7 @@ def test_rows_without_a_usable_class_are_left_out_and_named():
     dataset = prepare(X, y)
     assert dataset.classes == ("a", "b")
     np.testing.assert_array_equal(dataset.rows, range(6, 60))
-    np.testing.assert_array_equal(dataset.values, np.float32(X[6:]))
+    np.testing.assert_array_equal(dataset.features.values, np.float32(X[6:]))
     assert mentions(dataset, "missing target", "2 rows")
     assert mentions(dataset, "left out", "'lone' (1 row)", "'few' (3 rows)")
 
@@ -154,8 +154,8 @@ def test_genotypes_are_never_copied_as_doubles():
     dataset = prepare(genotypes, np.arange(2000) % 2)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 1.7 * dataset.values.nbytes
-    np.testing.assert_array_equal(dataset.values, genotypes)
+    assert peak < 1.7 * dataset.features.values.nbytes
+    np.testing.assert_array_equal(dataset.features.values, genotypes)
 
 
 @settings(derandomize=True, max_examples=40, deadline=None)
@@ -166,7 +166,7 @@ def test_align_codes_rows_as_prepare_did(cells):
     frame = pd.DataFrame({"a": (cells * 60)[:60], "b": X[:, 0]})
     dataset = prepare(frame, Y)
     aligned = Schema.of(dataset).align(frame[["b", "a"]][::-1])
-    np.testing.assert_array_equal(aligned[::-1], dataset.values)
+    np.testing.assert_array_equal(aligned[::-1], dataset.features.values)
 
 
 def test_align_marks_what_is_unseen_and_names_what_is_absent():

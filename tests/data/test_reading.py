@@ -140,7 +140,7 @@ def test_plink_files_agree(tmp_path, write):
     dataset = dataset_of(tmp_path / "a.bed", group="FID")
     assert dataset.names == ("SEX", "rs1", "rs_2", "rs3")
     assert [dataset.classes[at] for at in dataset.labels] == ["control", "case"] * 19
-    np.testing.assert_array_equal(dataset.values[:, 1:], snps[2:])
+    np.testing.assert_array_equal(dataset.features.values[:, 1:], snps[2:])
     path = write("a.raw", raw.to_csv(sep=" ", index=False, na_rep="NA"))
     assert_same_study(dataset_of(path, group="FID"), dataset)
     with pytest.raises(ValueError, match="Cannot read"):
@@ -182,8 +182,8 @@ def test_public_files_open_with_no_options(shared_data):
     paths = [path for kind in ("uci", "gametes", "wide") for path in (shared_data / kind).iterdir()]
     paths += [min(folder.iterdir()) for folder in (shared_data / "epistasis").iterdir()]
     datasets = {path.name: dataset_of(path) for path in paths if "numeric-target" not in path.name}
-    assert datasets["soybean.arff"].values.shape == (683, 35)
-    assert datasets["madelon.csv.gz"].values.shape == (2600, 500)
+    assert datasets["soybean.arff"].features.values.shape == (683, 35)
+    assert datasets["madelon.csv.gz"].features.values.shape == (2600, 500)
     assert len(datasets["anneal.arff"].candidates) == 31
     colic = datasets["colic.orig.arff"]
     assert [colic.names[at] for at in colic.left_out] == ["Hospital Number"]

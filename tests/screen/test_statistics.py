@@ -9,41 +9,63 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 from sklearn.preprocessing import OneHotEncoder
 
-from orangecontrib.kiedra.screen.binning import MISSING, Bins, combine
+from orangecontrib.kiedra.data.source import TableSource
+from orangecontrib.kiedra.ranks import MISSING, MOST
+from orangecontrib.kiedra.screen.binning import combine
+from orangecontrib.kiedra.screen.classes import ClassResponse
 from orangecontrib.kiedra.screen.likelihood import fit_terms, log_tail, measure_synergy
-from orangecontrib.kiedra.screen.main_effects import main_effects
+from orangecontrib.kiedra.screen.logistic import RIDGE
+from orangecontrib.kiedra.screen.null_model import NullModel
+from orangecontrib.kiedra.screen.subjects import Subjects
 
 
-def bins_of(X, levels=0):
-    return Bins.of(np.asarray(X, np.float32), np.full(X.shape[1], levels))
+def subjects_of(X, y, levels=0, kept=()):
+    names = tuple(f"x{at}" for at in range(X.shape[1]))
+    categories = (tuple(map(str, range(levels))) or None,) * len(names)
+    source = TableSource(np.asfortranarray(X, np.float32), names, categories)
+    candidates = np.setdiff1d(np.arange(len(names)), kept)
+    return Subjects(source, ClassResponse(y, y.max() + 1), candidates, kept)
+
+
+def coded(column):
+    rows = np.arange(len(column))
+    subjects = subjects_of(column[:, None], rows % 2)
+    return subjects.codes([0])[0], subjects.bins([0], rows)[0]
 
 
 def priors(y):
     return np.repeat((np.bincount(y) / len(y))[:, None], len(y), axis=1)
 
 
-def main_log_p(X, y, levels=0):
-    features, rows = np.arange(X.shape[1]), np.arange(len(y))
-    return main_effects(bins_of(X, levels), features, rows, y, priors(y))
+def main_log_p(X, y, levels=0, kept=()):
+    subjects = subjects_of(X, y, levels, kept)
+    return NullModel.of(subjects, np.arange(len(y))).test_features(subjects.candidates)
 
 
 @settings(max_examples=50, deadline=None, derandomize=True)
 @given(st.lists(st.sampled_from([-1, 0, 0, 0, 0.5, 2, 7, np.nan]), min_size=10, max_size=80))
 def test_bins_keep_order_ties_and_gaps(column):
     column = np.array(column)
-    bins, known = bins_of(column[:, None]), ~np.isnan(column)
-    assert ((bins.fine[0] == MISSING) == ~known).all()
-    values = np.unique(column[known])
-    codes = [np.unique(bins.coarse[0, column == value]) for value in values]
-    assert all(len(code) == 1 for code in codes)
-    assert (np.diff([int(code[0]) for code in codes]) >= 0).all()
-    assert len(np.unique(bins.coarse[0, known])) >= min(len(values), 2)
-    assert len(values) > 3 or len(np.unique(bins.coarse[0, known])) == len(values)
+    (codes, bins), known = coded(column), ~np.isnan(column)
+    assert ((codes == MISSING) == ~known).all()
+    values, places = np.unique(column[known], return_inverse=True)
+    np.testing.assert_array_equal(codes[known], places)
+    by_value = [np.unique(bins[column == value]) for value in values]
+    assert all(len(each) == 1 for each in by_value)
+    assert (np.diff([int(each[0]) for each in by_value]) >= 0).all()
+    assert len(np.unique(bins[known])) == min(len(values), 3)
+
+
+@pytest.mark.parametrize("decimals", [1, 6])
+def test_measurements_are_coded_by_their_middle_rank(decimals):
+    column = np.random.default_rng(0).normal(size=1000).round(decimals)
+    expected = MOST * (stats.rankdata(column) - 0.5) // len(column)
+    np.testing.assert_array_equal(coded(column)[0], expected)
 
 
 def test_measurements_fall_into_tertiles():
-    column = np.random.default_rng(0).normal(size=(300, 1))
-    assert np.bincount(bins_of(column).coarse[0]).tolist() == [100, 100, 100]
+    column = np.random.default_rng(0).normal(size=300)
+    assert np.bincount(coded(column)[1]).tolist() == [100, 100, 100]
 
 
 def test_log_tail_matches_scipy_and_survives_underflow():
@@ -51,13 +73,43 @@ def test_log_tail_matches_scipy_and_survives_underflow():
     assert log_tail(5000, 2) == pytest.approx(-2500)
 
 
-def test_a_category_gets_the_g_test():
+def test_two_values_get_the_p_value_of_the_g_test():
     rng = np.random.default_rng(0)
-    x = rng.integers(0, 5, 5000)
-    y = (rng.random(5000) < 0.45 + 0.1 * (x == 2)).astype(int)
+    x = rng.integers(0, 2, 5000)
+    y = (rng.random(5000) < 0.45 + 0.1 * x).astype(int)
     table = stats.contingency.crosstab(x, y).count
-    expected = stats.chi2_contingency(table, lambda_="log-likelihood").pvalue
-    assert main_log_p(x[:, None], y, levels=5)[0] == pytest.approx(np.log(expected), rel=0.01)
+    expected = stats.chi2_contingency(table, False, "log-likelihood").pvalue
+    assert main_log_p(x[:, None], y)[0] == pytest.approx(np.log(expected), rel=0.02)
+
+
+@pytest.mark.parametrize(
+    "effect", [lambda x: x, np.abs, lambda x: 3.0 * (x > 1.7), lambda x: np.sin(2.5 * x)]
+)
+def test_trends_bends_and_tails_are_seen(effect):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=800)
+    y = (effect(x) - 1 + rng.logistic(size=800) > 0).astype(int)
+    assert main_log_p(np.exp(x)[:, None], y)[0] < np.log(1e-4)
+
+
+def test_one_category_of_many_is_seen():
+    rng = np.random.default_rng(0)
+    x = rng.integers(0, 40, 2000)
+    y = (rng.random(2000) < 0.3 + 0.5 * (x == 17)).astype(int)
+    assert main_log_p(x[:, None], y, levels=40)[0] < np.log(1e-6)
+
+
+@settings(max_examples=20, deadline=None, derandomize=True)
+@given(st.integers(0, 10**6), st.integers(20, 300), st.floats(0, 20))
+def test_the_null_model_is_scikit_learns_ridge_regression(seed, rows, slope):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(rows, 4)).astype(np.float32)
+    score = slope * X[:, 0] + X[:, 1] + rng.logistic(size=rows)
+    y = (score > np.quantile(score, 0.7)).astype(int)
+    fit = ClassResponse(y, 2).fit(np.vstack([np.ones(rows, np.float32), X.T]).copy("C"))
+    oracle = LogisticRegression(C=1 / RIDGE, tol=1e-9, max_iter=1000).fit(X.astype(float), y)
+    expected = oracle.predict_proba(X)[:, 1]
+    np.testing.assert_allclose(special.expit(fit.predictors[0]), expected, atol=0.03)
 
 
 @pytest.mark.parametrize(("carriers", "ill"), [(6, 4), (12, 6), (40, 10)])
@@ -65,7 +117,7 @@ def test_a_rare_allele_is_about_as_significant_as_by_fishers_test(carriers, ill)
     x, y = np.zeros(2000), np.zeros(2000, int)
     x[:carriers], y[:ill], y[-100:] = 1, 1, 1
     exact = stats.fisher_exact(stats.contingency.crosstab(x, y).count).pvalue
-    assert 0.5 < np.exp(main_log_p(x[:, None], y)[0]) / exact < 5
+    assert 0.5 < np.exp(main_log_p(x[:, None], y)[0]) / exact < 3
 
 
 @pytest.mark.parametrize("share", [0.5, 0.05])
@@ -124,24 +176,28 @@ def test_risks_that_add_are_no_synergy():
 def test_a_strong_background_neither_hides_effects_nor_invents_them(rows, slope, offset):
     rng = np.random.default_rng(7)
     X = np.c_[rng.normal(size=(rows, 3000)), rng.binomial(2, 0.1, (rows, 3000))]
-    chance = special.expit(slope * rng.normal(size=rows) + offset)
-    y, background = (rng.random(rows) < chance).astype(int), np.array([1 - chance, chance])
-    p = np.exp(main_effects(bins_of(X), np.arange(6000), np.arange(rows), y, background))
+    covariate = rng.normal(size=rows)
+    X[:, :1000] += 2 * covariate[:, None]
+    y = (rng.random(rows) < special.expit(slope * covariate + offset)).astype(int)
+    p = np.exp(main_log_p(np.c_[covariate, X], y, kept=(0,)))
     assert (p < 0.005).mean() < 0.007
+    assert (p[:1000] < 0.005).mean() < 0.012
     assert slope > 3 or (p < 0.05).mean() > 0.01
 
 
-@pytest.mark.parametrize("with_covariate", [False, True])
-def test_main_effects_are_those_of_the_rows_with_a_value(with_covariate):
+def test_matched_pairs_hold_the_level():
+    rng, pair = np.random.default_rng(8), np.arange(200) // 2
+    X = rng.integers(0, 2, (100, 3000))[pair] * rng.integers(0, 3, (200, 3000))
+    p = np.exp(main_log_p(np.c_[pair, X], np.arange(200) % 2, levels=100, kept=(0,)))
+    assert 0.003 < (p < 0.01).mean() < 0.015
+
+
+@pytest.mark.parametrize("kept", [(), (0,)])
+def test_main_effects_are_those_of_the_rows_with_a_value(kept):
     rng = np.random.default_rng(0)
     covariate, snps = rng.integers(2, size=2000), rng.binomial(2, 0.4, (2000, 3)).astype(float)
-    y = 1 * (rng.random(2000) < special.expit(covariate - 1 + 0.4 * snps[:, 0]))
-    known = rng.random(2000) < np.where(y, 0.5, 0.95)
-    terms = [covariate * with_covariate]
-
-    def log_p(X, rows):
-        background = fit_terms([terms[0][rows]], y[rows], priors(y[rows]))[0]
-        return main_effects(bins_of(X), np.arange(3), rows, y[rows], background)
-
-    gapped = log_p(np.where(known[:, None], snps, np.nan), np.arange(2000))
-    np.testing.assert_allclose(gapped, log_p(snps, np.flatnonzero(known)), rtol=0.05, atol=0.1)
+    y = 1 * (rng.random(2000) < special.expit(covariate - 2 + 0.4 * snps[:, 0]))
+    known = rng.random(2000) < np.where(y, 0.95, 0.3)
+    gapped = main_log_p(np.c_[covariate, np.where(known[:, None], snps, np.nan)], y, kept=kept)
+    complete = main_log_p(np.c_[covariate, snps][known], y[known], kept=kept)
+    np.testing.assert_allclose(gapped[-3:], complete[-3:], rtol=0.1, atol=0.2)

@@ -5,7 +5,8 @@ from scipy.special import expit
 
 from orangecontrib.kiedra import Kiedra
 from orangecontrib.kiedra.data.simulation import Effect, simulate
-from orangecontrib.kiedra.study import bench, runs
+from orangecontrib.kiedra.study import panel, runs
+from orangecontrib.kiedra.study.evaluator import MOST_TRAINING_ROWS
 
 
 def noise(seed, rows, features):
@@ -17,34 +18,51 @@ def p_values(findings):
     return {feature.name: feature.p_value for feature in findings.features}
 
 
-def test_noise_gives_nothing_although_the_search_scores_well():
+def test_noise_gives_nothing():
     y = np.arange(60) < 35
-    studies = [Kiedra(random_state=seed).fit(noise(seed, 60, 80)[1], y) for seed in range(16)]
-    findings = [study.findings_ for study in studies]
-    assert not any(each.selected or each.interactions for each in findings)
-    assert np.mean([each.search_score for each in findings]) > 0.7
-    assert np.mean([each.held_out.score for each in findings]) == pytest.approx(0.5, abs=0.05)
-    assert set(studies[0].model_.predict(noise(9, 20, 80)[1])) == {"True"}
+    studies = [Kiedra(random_state=seed).fit(noise(seed, 60, 80)[1], y) for seed in range(30)]
+    empty = [study for study in studies if study.findings_.p_value >= 0.05]
+    assert len(empty) >= 27
+    for study in empty:
+        findings, new = study.findings_, noise(99, 5, 80)[1]
+        assert findings.selected == findings.signals == findings.interactions == ()
+        assert findings.held_out.score == 0.5
+        assert study.model_.predict(new).tolist() == [True] * 5
+        np.testing.assert_allclose(study.model_.predict_proba(new)[:, 1], 35 / 60, atol=0.01)
 
 
-def test_the_labels_of_held_out_rows_do_not_steer_a_run(monkeypatch):
-    rng, X = noise(0, 200, 10)
-    y = (X["x0"] * X["x1"] + X["x2"] > 0).to_numpy()
-    calls, run = [], runs.run
-    monkeypatch.setattr(
-        "orangecontrib.kiedra.study.conduct.run", lambda *a: calls.append(a) or run(*a)
-    )
+def first_run(monkeypatch, X, y, split):
+    """A study's one run on a fixed split, with the sets that the scan proposed to it."""
+    seen = []
+
+    def ranked_run(ranker, *arguments):
+        seen.append((runs.ranked_run(ranker, *arguments), ranker.proposals))
+        return seen[0][0]
+
+    monkeypatch.setattr(panel, "_splits", lambda _: [split])
+    monkeypatch.setattr(panel, "ranked_run", ranked_run)
     Kiedra(runs=1).fit(X, y)
-    design, _, (_, held_out), *_ = calls[0]
-    before = run(*calls[0])
-    design.bench.data.labels[held_out] = rng.integers(0, 2, len(held_out))
-    after = run(*calls[0])
-    assert after.record.held_out_score != before.record.held_out_score
-    assert (after.record.weights, after.record.history) == (
-        before.record.weights,
-        before.record.history,
+    return seen[0]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_labels_of_held_out_rows_do_not_steer_a_run(monkeypatch, seed):
+    rng, X = noise(seed, 500, 10)
+    y = (X["x0"] * X["x1"] + 0.5 * X["x2"] + 0.2 * X["x3"] > 0).to_numpy()
+    split = np.arange(350), np.arange(350, 500)
+    # These labels make the scan of all rows propose a pair that the training rows do not hold.
+    forged = np.r_[y[:350], (X["x7"] * X["x8"] > 0)[350:]]
+    X.loc[:349, ["x7", "x8"]] *= rng.choice([0.01, 0.01, 0.01, 1], (350, 1))
+    (before, _), (after, proposals) = (
+        first_run(monkeypatch, X, each, split) for each in (y, forged)
     )
-    np.testing.assert_array_equal(after.predictions.margins, before.predictions.margins)
+    assert (7, 8) in proposals
+    assert (0, 1) in before.ranking.terms
+    assert (after.ranking.terms, after.ranking.history) == (
+        before.ranking.terms,
+        before.ranking.history,
+    )
+    np.testing.assert_equal(after.by_size, before.by_size)
 
 
 def test_repeated_patients_are_no_evidence():
@@ -66,7 +84,7 @@ def test_groups_with_mixed_classes_keep_their_power():
     findings = (
         Kiedra().fit(X, rng.random(400) < expit(X["x3"]), groups=np.arange(400) % 8).findings_
     )
-    assert findings.selected == ("x3",)
+    assert findings.confirmed == ("x3",)
 
 
 def test_a_mirror_of_a_kept_covariate_is_no_finding():
@@ -121,7 +139,7 @@ def test_many_rare_and_tiny_classes(sizes):
 
 
 def test_tall_tables_are_sampled_for_learning_and_scored_whole():
-    rng, X = noise(8, bench.MOST_ROWS + 2000, 3)
+    rng, X = noise(8, MOST_TRAINING_ROWS + 2000, 3)
     findings = Kiedra(runs=5).fit(X, X["x1"] + 0.2 * rng.normal(size=len(X)) > 0).findings_
     assert (findings.selected, findings.held_out.rows) == (("x1",), len(X))
     assert any("sample" in note for note in findings.notes)
@@ -142,7 +160,8 @@ def test_a_feature_that_acts_only_with_a_covariate_is_found_and_its_mirror_is_no
     X["mirror"] = np.where(rng.random(1500) < 0.1, 1 - X["sex"], X["sex"])
     y = rng.random(1500) < expit((2 * X["sex"] - 1) * X["x2"])
     findings = Kiedra(keep=["sex"]).fit(X, y).findings_
-    assert findings.selected == ("x2", "sex")
+    assert findings.confirmed == ("x2",)
+    assert "mirror" not in findings.selected
     assert [each.features for each in findings.interactions] == [("x2", "sex")]
     assert p_values(findings)["mirror"] > 0.05
 

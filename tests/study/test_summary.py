@@ -12,6 +12,8 @@ def test_says_what_was_found_how_well_it_predicts_and_how_sure_that_is():
     assert summarise(found()) == [
         "Kiedra selected 4 of 7 features to predict Class: A, B, C and D.",
         "Every model also held age.",
+        "Tests adjusted for the search confirm A, B, C and D.",
+        "These could stand in: copy of D for D.",
         "These act together: A × B × C (p = 1.0e-30); C × D (p = 0.003).",
         "These carry overlapping information: D and copy of D (p = 1.0e-12).",
         "On rows that the search never saw, balanced accuracy was 0.87 (95% interval 0.84 to "
@@ -41,8 +43,14 @@ def test_overlap_outside_the_panel_is_not_in_the_summary():
     assert "overlapping" not in " ".join(summarise(replace(found(), selected=("A", "B", "C"))))
 
 
-def test_a_selected_feature_that_is_not_significant_itself_is_named():
-    assert "weaker for N1" in summarise(replace(found(), selected=("A", "N1")))[-1]
+def test_members_that_no_test_confirms_are_counted():
+    findings = replace(found(), selected=(*found().selected, "N1"))
+    assert "The other one is there to predict, and not confirmed." in summarise(findings)[2]
+
+
+def test_findings_from_before_signals_claim_nothing_about_them():
+    findings = replace(found(), versions={"orange3-kiedra": "0.1.0"})
+    assert "confirm" not in " ".join(summarise(findings))
 
 
 def test_test_data_gets_its_own_sentence():

@@ -13,15 +13,18 @@ QUICK = {"optimizer": BMDA(pool=8, iterations=3), "runs": 2, "cv": 3, "n_jobs": 
     [
         (
             Kiedra(max_order=2, **QUICK),
-            ["sets of up to 2", "depends on the number of rows", "Bonferroni"],
+            ["sets of up to 2", "one nat per feature", "Bonferroni", "credible set"],
         ),
-        (Kiedra.paper(**QUICK), ["random 25%", "penalty of 0.1", "least 0.7", "No significance"]),
+        (
+            Kiedra.paper(**QUICK),
+            ["3-fold", "random 25%", "penalty of 0.1", "least 0.7", "No significance"],
+        ),
     ],
 )
 def test_the_paragraph_follows_a_real_studys_settings(study, phrases):
     X = np.random.default_rng(0).normal(size=(80, 4))
     text = describe_methods(study.fit(X, X[:, 0] > 0).findings_)
-    for phrase in ["4 features in 80 rows", "2 runs, BMDA", "pool of 8", "3-fold", *phrases]:
+    for phrase in ["4 features in 80 rows", "2 runs, BMDA", "pool of 8", *phrases]:
         assert phrase in text
 
 

@@ -11,9 +11,10 @@ def names(features):
     return [feature.name for feature in features]
 
 
-def test_panels_grow_along_the_studys_curve_before_features_without_evidence():
-    findings = replace(found(), panel_curve=(PanelStep("B", 1, 0.6), PanelStep("D", 2, 0.7)))
-    assert names(candidates(findings)) == ["B", "D", "A", "C", "copy of D", "N1"]
+def test_panels_grow_along_the_studys_ranking_before_features_without_evidence():
+    old = replace(found(), ranking=(), panel_curve=(PanelStep("B", 1, 0.6), PanelStep("D", 2, 0.7)))
+    for findings in old, replace(found(), ranking=("B", "D")):
+        assert names(candidates(findings)) == ["B", "D", "A", "C", "copy of D", "N1"]
 
 
 def test_a_cut_off_forgives_rounding():

@@ -37,7 +37,9 @@ class TestRelevanceRank(WidgetTest):
     def test_sends_the_studys_panel_and_every_score(self):
         assert self.reduced() == ["age", "A", "B", "C", "D"]
         scores = self.get_output(self.widget.Outputs.scores)
-        assert names_in(scores) == ["selected", "relevance", "stability", "p_value", "ReliefF"]
+        assert names_in(scores) == [
+            *["selected", "relevance", "stability", "p_value", "confirmed", "ReliefF"]
+        ]
         assert len(scores) == 8
         self.widget.controls.with_relief.click()
         assert "ReliefF" not in names_in(self.get_output(self.widget.Outputs.scores))

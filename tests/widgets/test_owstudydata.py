@@ -74,16 +74,19 @@ class TestStudyData(WidgetTest):
         assert self.cell("born", 2) == "dates, month first"
         assert self.cell("born", 4) == "2001-01-10 to 2001-09-12"
         assert self.cell("crp", 2) == "numbers in mg/l, -999 missing"
-        assert np.isnan(dataset.values[0, dataset.names.index("crp")])
+        assert np.isnan(dataset.features.values[0, dataset.names.index("crp")])
 
         dataset = self.choose("crp", "numbers")
-        assert dataset.values[0, dataset.names.index("crp")] == -999
+        assert dataset.features.values[0, dataset.names.index("crp")] == -999
         dataset = self.choose("snp", "categories-and-blank")
-        assert dataset.categories[1] == ("0", "1", "2", "(blank)")
-        assert self.choose("sex", "categories").categories[2] == ("1", "2")
+        assert dataset.features.categories[1] == ("0", "1", "2", "(blank)")
+        assert self.choose("sex", "categories").features.categories[2] == ("1", "2")
         saved = ast.literal_eval(repr(self.widget.settingsHandler.pack_data(self.widget)))
-        assert self.choose("snp", "").categories[1] is None
-        assert prepare(*study_inputs(self.restore(**saved))).categories[1] == dataset.categories[1]
+        assert self.choose("snp", "").features.categories[1] is None
+        assert (
+            prepare(*study_inputs(self.restore(**saved))).features.categories[1]
+            == dataset.features.categories[1]
+        )
 
     def test_what_was_dropped_or_grouped_can_be_overruled(self):
         self.widget.roles = {"born": "ignored", "rank": "feature"}  # as release 0.1 may have saved

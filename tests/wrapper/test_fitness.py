@@ -9,6 +9,7 @@ from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.svm import SVC
 
 from orangecontrib.kiedra.wrapper import machine
+from orangecontrib.kiedra.wrapper.encoding import Encoding
 from orangecontrib.kiedra.wrapper.fitness import Fitness
 from orangecontrib.kiedra.wrapper.learners import CrossValidation, Sample, as_learner, train
 from orangecontrib.kiedra.wrapper.settings import METRICS, SVM
@@ -23,13 +24,14 @@ def table(classes=2, rows=300, features=8, seed=0):
 
 def sample_of(X, y):
     levels, names = np.zeros(X.shape[1], int), [str(k) for k in range(X.shape[1])]
-    return Sample.encode(X.astype(np.float32), levels, y, y.max() + 1, None, names)
+    encoding = Encoding.learn(X.astype(np.float32), levels, None)
+    return Sample(encoding, encoding.apply(X), y.astype(np.intp), y.max() + 1, tuple(names))
 
 
 def fitness_of(X, y, learner, scoring="accuracy", **options):
     learner = as_learner(learner, int)
     splits = list(StratifiedKFold(5).split(X, y))
-    return Fitness(CrossValidation(learner, sample_of(X, y), splits), learner, scoring, **options)
+    return Fitness(CrossValidation(learner, sample_of(X, y), splits), scoring, **options)
 
 
 def assert_agrees(X, y, learner, weights, scoring="accuracy", within=None):

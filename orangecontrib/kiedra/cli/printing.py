@@ -28,7 +28,12 @@ def tell(message: str) -> None:
 
 
 def print_findings(findings: Findings, as_json: bool) -> None:
-    from orangecontrib.kiedra.study.summary import summarise
+    from orangecontrib.kiedra.study.summary import (
+        describe_stand_ins,
+        format_p,
+        in_rank_order,
+        summarise,
+    )
 
     if as_json:
         print(json.dumps(findings.to_dict()))
@@ -36,17 +41,22 @@ def print_findings(findings: Findings, as_json: bool) -> None:
     print(f"{findings.method} on {printable(findings.target)}\n")
     for sentence in summarise(findings):
         _print_wrapped(sentence)
-    if panel := set(findings.selected):
-        features = sorted(findings.features, key=lambda feature: -feature.relevance)
+    if findings.signals:
+        signals = [
+            (" × ".join(each.features), format_p(each.p_value), describe_stand_ins(each))
+            for each in findings.signals
+        ]
+        print_table(("Signal", "Adjusted p", "Stand-ins"), signals)
+    if findings.selected:
+        by_name = {feature.name: feature for feature in findings.features}
         rows = [
-            (f.name, f"{f.relevance:.2f}", f"{f.stability:.0%}", _p_value(f.p_value))
-            for f in features
-            if f.name in panel
+            (f.name, f"{f.relevance:.2f}", f"{f.stability:.0%}", format_p(f.p_value))
+            for f in map(by_name.__getitem__, in_rank_order(findings, findings.selected))
         ]
         print_table(("Selected", "Relevance", "Stability", "Adjusted p"), rows)
     if findings.interactions:
         rows = [
-            (" × ".join(i.features), i.kind, f"{i.strength:.3f}", _p_value(i.p_value))
+            (" × ".join(i.features), i.kind, f"{i.strength:.3f}", format_p(i.p_value))
             for i in findings.interactions
         ]
         print_table(("Dependency", "Kind", "Strength", "Adjusted p"), rows)
@@ -69,7 +79,3 @@ def _print_wrapped(text: str, bullet: str = "") -> None:
     width = min(shutil.get_terminal_size().columns, 100) if sys.stdout.isatty() else sys.maxsize
     indent = " " * len(bullet)
     print(textwrap.fill(printable(text), width, initial_indent=bullet, subsequent_indent=indent))
-
-
-def _p_value(value: float | None) -> str:
-    return "" if value is None else f"{value:.2g}"

@@ -1,22 +1,15 @@
 """A table made ready for a study."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .formats import Format
 from .gaps import hot_deck
-
-
-def take(
-    values: NDArray[np.float32], rows: NDArray[np.intp], features: NDArray[np.intp]
-) -> NDArray[np.float32]:
-    """Some rows and features of column-major `values`, again column-major."""
-    return values.T[np.ix_(features, rows)].T
+from .source import FeatureSource
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,12 +18,7 @@ class Dataset:
 
     Attributes
     ----------
-    values : ndarray of shape (rows, features), float32, column-major
-        Measurements, or indices into `categories`. NaN is missing.
-    names : tuple of str
-        Unique; unnamed columns are ``x0``, ``x1``, ...
-    categories : tuple
-        Per feature, its sorted labels, or None for a number.
+    features : FeatureSource
     labels : ndarray of shape (rows,)
         Indices into `classes`.
     classes : tuple of str
@@ -48,8 +36,6 @@ class Dataset:
         Features that may never be selected, each with the reason, such as ``"a row number"``.
     twins : mapping
         Each left-out duplicate, with the usable feature that it repeats.
-    formats : mapping
-        How each feature was read, unless as plain numbers or labels.
     origins : ndarray of shape (features,)
         The input column of each feature. Second numbers, as in ``120/80``, follow all the others.
     telling_gaps : frozenset of int
@@ -62,9 +48,7 @@ class Dataset:
         Sentences that name whatever was dropped or changed.
     """
 
-    values: NDArray[np.float32]
-    names: tuple[str, ...]
-    categories: tuple[tuple[str, ...] | None, ...]
+    features: FeatureSource
     labels: NDArray[np.intp]
     classes: tuple[str, ...]
     target: str
@@ -75,20 +59,29 @@ class Dataset:
     kept: tuple[int, ...] = ()
     left_out: Mapping[int, str] = field(default_factory=dict)
     twins: Mapping[int, int] = field(default_factory=dict)
-    formats: Mapping[int, Format] = field(default_factory=dict)
     telling_gaps: frozenset[int] = frozenset()
     groups: pd.Series | None = None
     grouped_by: tuple[int, ...] = ()
     notes: tuple[str, ...] = ()
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The name of each feature."""
+        return self.features.names
+
     def for_learner(
         self, rows: NDArray[np.intp], features: NDArray[np.intp]
     ) -> NDArray[np.float32]:
         """Some rows and features, column-major, without the gaps that would tell the class."""
-        taken = take(self.values, rows, features)
+        taken, every = self.features.floats(rows, features), np.arange(len(self.rows))
         for at in np.flatnonzero(np.isin(features, list(self.telling_gaps))):
-            taken[:, at] = hot_deck(self.values[:, features[at]], int(features[at]))[rows]
+            cells = self.features.floats(every, features[[at]])[:, 0]
+            taken[:, at] = hot_deck(cells, int(features[at]))[rows]
         return taken
+
+    def with_gaps_shown(self) -> "Dataset":
+        """The same for a learner that is to see all gaps, as the paper's does."""
+        return replace(self, telling_gaps=frozenset())
 
     @property
     def counts(self) -> dict[str, int]:
@@ -98,11 +91,6 @@ class Dataset:
     def units_of(self, rows: NDArray[np.intp]) -> NDArray[np.intp]:
         """The unit of each of `rows`; a row that stands alone is its own."""
         return rows if self.units is None else self.units[rows]
-
-    @cached_property
-    def levels(self) -> NDArray[np.intp]:
-        """The number of categories of each feature; 0 for a number."""
-        return np.array([len(labels or ()) for labels in self.categories], dtype=np.intp)
 
     @cached_property
     def candidates(self) -> NDArray[np.intp]:

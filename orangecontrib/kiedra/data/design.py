@@ -152,7 +152,7 @@ def _with_split(result: Designed, design: Design) -> Designed:
         classes=dataset.counts,
         formats={
             **result.formats,
-            **{dataset.names[at]: each for at, each in dataset.formats.items()},
+            **{dataset.names[at]: each for at, each in dataset.features.formats.items()},
         },
         grouped_by=tuple(dataset.names[at] for at in dataset.grouped_by),
         split=(dataset.rows[training], dataset.rows[test]),

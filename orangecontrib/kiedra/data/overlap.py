@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .dataset import Dataset, take
+from .dataset import Dataset
 from .patients import same_patients
 from .repeats import find_copies, join_units
 from .target import as_series, read_groups
@@ -24,7 +24,7 @@ def overlap(
     """Mark the test rows that the study has seen, and number those that belong together."""
     columns = np.union1d(data.candidates, data.kept).astype(np.intp)
     columns, size = columns[:: -(-len(columns) // _COMPARED)], len(data.labels)
-    ours, theirs = take(data.values, np.arange(size), columns), values[:, columns]
+    ours, theirs = data.features.floats(np.arange(size), columns), values[:, columns]
     both = np.asfortranarray(np.vstack([ours, theirs]))
     copies = find_copies(both, np.r_[data.labels, labels.clip(0)], np.arange(len(columns)))
     seen = (copies[size:] >= 0) & np.isin(copies[size:], copies[:size])

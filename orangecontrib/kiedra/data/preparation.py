@@ -18,6 +18,7 @@ from .limits import FOLDS, MIN_ROWS
 from .notes import on_columns, on_given_groups, on_rows
 from .patients import Grouping, find_groups
 from .repeats import find_copies, join_units
+from .source import TableSource
 from .target import Target, as_series, read_groups, read_target
 from .wording import counted, listed
 
@@ -99,9 +100,9 @@ def prepare(
         names.index(features.formats[at].source) for at in range(len(names), len(features.names))
     ]
     return Dataset(
-        values=features.values,
-        names=tuple(features.names),
-        categories=tuple(features.categories),
+        features=TableSource(
+            features.values, tuple(features.names), tuple(features.categories), features.formats
+        ),
         labels=labels,
         classes=classes,
         target=target.name,
@@ -112,7 +113,6 @@ def prepare(
         kept=tuple(at for at in kept if at not in found.left_out),
         left_out=dict(sorted(found.left_out.items())),
         twins=found.twins,
-        formats=features.formats,
         telling_gaps=frozenset(gaps),
         groups=groups,
         grouped_by=grouped_by,

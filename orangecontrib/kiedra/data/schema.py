@@ -39,16 +39,20 @@ class Schema:
 
     @classmethod
     def of(cls, data: Dataset, features: NDArray[np.intp] | None = None) -> "Schema":
-        chosen = range(len(data.names)) if features is None else features.tolist()
-        values = data.values if features is None else data.values[:, features]
+        features = np.arange(len(data.names)) if features is None else features
+        chosen, rows = features.tolist(), np.arange(len(data.rows))
+        low, high = np.empty((2, len(features)), np.float32)
+        for piece in slices(len(rows), len(features)):
+            values = data.features.floats(rows, features[piece])
+            low[piece], high[piece] = np.fmin.reduce(values, 0), np.fmax.reduce(values, 0)
         return cls(
             tuple(data.names[at] for at in chosen),
-            tuple(data.categories[at] for at in chosen),
-            tuple(data.formats.get(at, PLAIN) for at in chosen),
+            tuple(data.features.categories[at] for at in chosen),
+            tuple(data.features.formats.get(at, PLAIN) for at in chosen),
             data.origins[chosen],
             int(data.origins.max()) + 1,
-            np.fmin.reduce(values, axis=0),
-            np.fmax.reduce(values, axis=0),
+            low,
+            high,
         )
 
     def align(self, X: Any, unused: Collection[int] = ()) -> NDArray[np.float32]:

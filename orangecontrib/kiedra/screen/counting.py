@@ -11,7 +11,7 @@ from numpy import float32, uint32
 from numpy.typing import NDArray
 
 from orangecontrib.kiedra.compiling import aligned_zeros, compiled, inner
-from orangecontrib.kiedra.screen.binning import Codes, Indices
+from orangecontrib.kiedra.ranks import Codes, Indices
 from orangecontrib.kiedra.screen.bits import (
     BLOCK,
     HIGHEST_ORDER,

@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 from itertools import combinations
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import chdtrc, gammaln
 
 from orangecontrib.kiedra.compiling import compiled
-from orangecontrib.kiedra.screen.binning import Codes, Indices, combine
+from orangecontrib.kiedra.ranks import Codes, Indices
+from orangecontrib.kiedra.screen.binning import combine
+from orangecontrib.kiedra.screen.response import Numbers, Synergy
 
-Numbers = NDArray[np.float64]
 Cells = NDArray[np.int32]
 
 _MOST_SWEEPS = 40
@@ -96,13 +96,6 @@ def fit_terms(terms: Sequence[NDArray], labels: Indices, start: Numbers) -> tupl
     """
     chances, cells = np.array(start, order="C"), np.array(terms, np.int32)
     return chances, _backfit(cells, labels, chances, int(cells.max()) + 1)
-
-
-class Synergy(NamedTuple):
-    """A set's unadjusted log p-value, and the bits per row that it adds."""
-
-    log_p: float
-    bits: float
 
 
 def measure_synergy(

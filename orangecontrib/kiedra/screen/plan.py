@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from math import ceil, comb, exp, log
 
 import numpy as np
-from scipy.special import chdtri, entr, ndtri
+from scipy.special import chdtri, ndtri
 
-from orangecontrib.kiedra.screen.binning import Codes, Indices
+from orangecontrib.kiedra.ranks import Codes
 from orangecontrib.kiedra.screen.bits import BLOCK, LANES
 from orangecontrib.kiedra.screen.probing import Probes, row_chances
+from orangecontrib.kiedra.screen.response import Response
 
 _WORK_PER_CELL, _LEAST_WORK, _MOST_WORK = 15e3, 0.3e9, 60e9
 _COUNTING_SHARE = 0.4  # of the budget, that counting one order may take
@@ -66,14 +67,14 @@ class Planner:
     probe_rows: float
 
     @classmethod
-    def of(cls, ternary: Codes, labels: Indices, contrasts: int) -> "Planner":
-        """Measure `ternary` (features, rows); of `labels`, only the classes' sizes matter."""
-        sample = ternary[:: len(ternary) // 1000 + 1]
+    def of(cls, ternary: Codes, response: Response, contrasts: int) -> "Planner":
+        """Measure `ternary` (features, rows); of the outcome, only its distribution matters."""
+        sample, (features, rows) = ternary[:: len(ternary) // 1000 + 1], ternary.shape
         shares = np.array([(sample == code).mean(axis=1) for code in range(3)])
-        deviance = 2 * len(labels) * entr(np.bincount(labels) / len(labels)).sum()
-        drawn = row_chances(labels % 2 - np.mean(labels % 2)).sum()
+        odd = response.strata % 2
+        drawn = row_chances(odd - odd.mean()).sum()
         levels, agreement = (shares > 0).sum(axis=0).mean(), (shares**2).sum(axis=0).mean()
-        return cls(len(labels), len(ternary), contrasts, levels, agreement, deviance, drawn)
+        return cls(rows, features, contrasts, levels, agreement, response.deviance, drawn)
 
     def orders(self, max_order: int) -> list[int]:
         """The orders at which a strong effect could reach significance with these rows."""

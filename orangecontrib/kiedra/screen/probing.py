@@ -13,7 +13,7 @@ from numpy import float32, int32, uint32
 from numpy.typing import NDArray
 
 from orangecontrib.kiedra.compiling import aligned_zeros, compiled, inner
-from orangecontrib.kiedra.screen.binning import Codes, Indices
+from orangecontrib.kiedra.ranks import Codes, Indices
 from orangecontrib.kiedra.screen.bits import (
     BLOCK,
     HIGHEST_ORDER,
@@ -29,7 +29,7 @@ from orangecontrib.kiedra.screen.bits import (
 )
 from orangecontrib.kiedra.screen.counting import TILE
 
-MOST_ROWS = 4096
+_MOST_DRAWN = 4096
 _CELLS = 8192  # bases with more combinations share cells, which only adds a little noise
 _SMALLEST_VARIANCE = 0.15
 _FOLLOWED = 6
@@ -65,7 +65,7 @@ def probe_table(ternary: Codes) -> ProbeTable:
 def row_chances(residuals: NDArray[np.float64]) -> NDArray[np.float64]:
     """Rows are drawn in proportion to their residual, after which only its sign matters."""
     size = np.abs(residuals) + 1e-12
-    return np.minimum(1, size / max(size @ size / size.sum(), size.sum() / MOST_ROWS))
+    return np.minimum(1, size / max(size @ size / size.sum(), size.sum() / _MOST_DRAWN))
 
 
 def draw_rows(residuals: NDArray[np.float64], rng: np.random.Generator) -> tuple[Indices, Ints]:

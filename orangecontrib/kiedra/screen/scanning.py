@@ -1,7 +1,7 @@
 """The scan: searches propose sets, order by order, and the evidence tests them."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any
 
@@ -9,12 +9,22 @@ import numpy as np
 
 from orangecontrib.kiedra.screen import counting, probing
 from orangecontrib.kiedra.screen.bits import HIGHEST_ORDER, Best
-from orangecontrib.kiedra.screen.evidence import Evidence, Found, Set, Table
-from orangecontrib.kiedra.screen.likelihood import Numbers, p_value
+from orangecontrib.kiedra.screen.evidence import (
+    Evidence,
+    Found,
+    promising,
+    single_features,
+    with_sets,
+)
+from orangecontrib.kiedra.screen.likelihood import p_value
+from orangecontrib.kiedra.screen.null_model import NullModel
 from orangecontrib.kiedra.screen.plan import Planner, Step
+from orangecontrib.kiedra.screen.response import Numbers
+from orangecontrib.kiedra.screen.subjects import Subjects, Term
+from orangecontrib.kiedra.tasks import Key, Stage, Task, generator_for, seed_for
 
-# Calls a function with each tuple of arguments, which is the given share of the whole scan.
-Spread = Callable[[Callable[..., Any], Sequence[tuple], float], Iterable[Any]]
+# Gives the results of tasks, which are the given share of the whole scan.
+Spread = Callable[[Sequence[Task], float], dict[Key, Any]]
 
 _PROPOSED = 256
 _CROWDED = 64  # promising sets that may have pushed a weaker effect off the list
@@ -52,20 +62,21 @@ def check_scan_settings(max_order: int, effort: float) -> None:
         raise ValueError(f"effort is {effort!r}; use a number above 0.")
 
 
-def scan_table(
-    table: Table, max_order: int, effort: float, seed: np.random.SeedSequence, spread: Spread
+def scan_subjects(
+    subjects: Subjects, max_order: int, effort: float, seed: int, spread: Spread
 ) -> Scan:
-    """Search all rows of `table` for sets of up to `max_order` candidates."""
+    """Search all rows for sets of up to `max_order` candidates."""
     check_scan_settings(max_order, effort)
-    rng = np.random.default_rng(seed)
-    evidence = Evidence(table, np.arange(len(table.labels)), (), rng)
-    search = _Search(evidence, seed, spread)
-    planner = Planner.of(search.ternary, evidence.labels, len(evidence.residuals()))
-    evidence.orders = planner.orders(max_order)
+    null = NullModel.of(subjects, np.arange(len(subjects.testable)))
+    search = _Search(null, seed, spread)
+    planner = Planner.of(search.ternary, null.response, len(null.residuals()))
+    evidence = singles = single_features(null, tuple(planner.orders(max_order)))
 
     steps = planner.steps(max_order, effort)
     for step in steps:
-        search.take(step, step.work / sum(step.work for step in steps))
+        evidence = search.take(evidence, step, step.work / sum(step.work for step in steps))
+    # Tested once more, in the order in which any ranking tests them, so that the two agree.
+    evidence = replace(with_sets(singles, evidence.proposals), proposals=evidence.proposals)
 
     coverage = planner.coverage(max_order, effort)
     short = [order for order in evidence.orders if coverage[order] < 0.95]
@@ -74,40 +85,44 @@ def scan_table(
 
 
 class _Search:
-    """Runs the searches on the features' codes, and hands their sets to the evidence."""
+    """Runs the searches on the features' bins, and hands their sets to the tests."""
 
-    def __init__(self, evidence: Evidence, seed: np.random.SeedSequence, spread: Spread) -> None:
-        self.evidence, self.seed, self.spread = evidence, seed, spread
-        self.features = evidence.table.in_sets
-        self.ternary = evidence.table.bins.coarse[self.features]
-        if len(evidence.rows) < self.ternary.shape[1]:
-            self.ternary = self.ternary.take(evidence.rows, axis=1)
-        many = ~evidence.table.bins.ordered[self.features]
-        self.ternary[many] %= 3
+    def __init__(self, null: NullModel, seed: int, spread: Spread) -> None:
+        subjects, self.seed, self.spread = null.subjects, seed, spread
+        self.features = subjects.in_sets
+        self.ternary = np.empty((len(self.features), len(null.rows)), np.uint8)
+        for block in subjects.blocks(np.arange(len(self.features))):
+            self.ternary[block] = subjects.bins(self.features[block], null.rows)
+        self.ternary[subjects.features.levels[self.features] > 3] %= 3
 
-    def take(self, step: Step, share: float) -> None:
+    def take(self, evidence: Evidence, step: Step, share: float) -> Evidence:
         for attempt in range(3):
-            promising = self.evidence.promising(self._propose(step, 0 if attempt else share))
+            proposed = self._propose(evidence, step, attempt, 0 if attempt else share)
+            sets, before = promising(evidence, proposed), len(evidence.found)
             if step.probes:
                 # A probe may have met a stand-in for a true member, or only a part of a set.
-                bases = [b for s in promising[:_MOST_FOLLOWED] for b in combinations(s, len(s) - 1)]
-                promising += self._grown(bases)
-            entered = self.evidence.consider(promising)
-            self._grow(entered)
-            if step.probes or not entered or len(promising) < _CROWDED:
-                return
+                bases = [b for s in sets[:_MOST_FOLLOWED] for b in combinations(s, len(s) - 1)]
+                sets += self._grown(evidence, bases)
+            evidence = self._grow(with_sets(evidence, sets), before)
+            if step.probes or len(evidence.found) == before or len(sets) < _CROWDED:
+                break
+        return evidence
 
-    def _grow(self, sets: list[Set]) -> None:
-        while sets := [s for s in sets[:_MOST_FOLLOWED] if len(s) + 1 in self.evidence.orders]:
-            sets = self.evidence.consider(self._grown(sets))
+    def _grow(self, evidence: Evidence, old: int) -> Evidence:
+        """Extend the sets that were found after the first `old` terms, and then those in turn."""
+        new = [found.features for found in evidence.found[old:]][:_MOST_FOLLOWED]
+        if bases := [members for members in new if len(members) + 1 in evidence.orders]:
+            return self._grow(
+                with_sets(evidence, self._grown(evidence, bases)), len(evidence.found)
+            )
+        return evidence
 
-    def _grown(self, bases: list[Set]) -> list[Set]:
+    def _grown(self, evidence: Evidence, bases: list[Term]) -> list[Term]:
         """Each base with each of the few features that add most to it."""
         grown = []
-        for residuals in self.evidence.residuals() if bases else ():
-            rows, positive = probing.draw_rows(
-                residuals, np.random.default_rng(self.seed.spawn(1)[0])
-            )
+        for contrast, residuals in enumerate(evidence.null.residuals() if bases else ()):
+            rng = generator_for(self.seed, Stage.GROWING, contrast, *bases[0])
+            rows, positive = probing.draw_rows(residuals, rng)
             for base in dict.fromkeys(bases):
                 places = np.searchsorted(self.features, base)
                 scores = probing.addition_scores(self.ternary, rows, positive, places)
@@ -118,23 +133,22 @@ class _Search:
                 grown += [tuple(sorted((*base, int(self.features[place])))) for place in best]
         return grown
 
-    def _propose(self, step: Step, share: float) -> list[Set]:
-        """The best sets of one step, over all contrasts of the classes."""
-        contrasts, shards = self.evidence.residuals(), step.shards
+    def _propose(self, evidence: Evidence, step: Step, attempt: int, share: float) -> list[Term]:
+        """The best sets of one step, over all contrasts of the outcome."""
+        shards, tasks = step.shards, []
         keep = min(_PROPOSED, 16 + 4 * _PROPOSED // shards)
-        tasks: list[tuple] = []
-        if step.probes is None:
-            for residuals in contrasts:
-                bits = counting.row_bits(self.ternary, residuals)
-                tasks += [(bits, step.order, shard, shards, keep) for shard in range(shards)]
-        else:
-            table, highest = probing.probe_table(self.ternary), max(self.evidence.orders)
-            counts = np.diff(np.arange(shards + 1) * step.count // shards)
-            for residuals in contrasts:
-                for count, seed in zip(counts, self.seed.spawn(shards), strict=True):
-                    tasks.append((table, residuals, step.probes, count, highest, seed, keep))
-        parts = self.spread(probing.probe if step.probes else counting.count, tasks, share)
-        best = Best(*map(np.concatenate, zip(*parts, strict=True)))
+        table = probing.probe_table(self.ternary) if step.probes else None
+        for contrast, residuals in enumerate(evidence.null.residuals()):
+            bits = None if step.probes else counting.row_bits(self.ternary, residuals)
+            for shard, count in enumerate(np.diff(np.arange(shards + 1) * step.count // shards)):
+                key = (Stage.SCAN, step.order, attempt, contrast, shard)
+                if step.probes:
+                    rest = max(evidence.orders), seed_for(self.seed, *key), keep
+                    task = Task(key, probing.probe, table, (residuals, step.probes, count, *rest))
+                else:
+                    task = Task(key, counting.count, bits, (step.order, shard, shards, keep))
+                tasks.append(task)
+        best = Best(*map(np.concatenate, zip(*self.spread(tasks, share).values(), strict=True)))
         ranked = (row[row >= 0] for row in best.sets[np.argsort(-best.scores, kind="stable")])
         sets = (tuple(np.unique(self.features[row]).tolist()) for row in ranked)
         return [members for members in dict.fromkeys(sets) if len(members) > 1][:_PROPOSED]

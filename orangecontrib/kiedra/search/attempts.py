@@ -10,7 +10,7 @@ from joblib import cpu_count
 
 from orangecontrib.kiedra.blas import one_blas_thread
 
-from .checks import Floats, check_count
+from .checks import Numbers, check_count
 from .optimizer import Optimizer, Snapshot, evolve
 from .problem import Problem, Trial
 
@@ -35,7 +35,7 @@ class Attempt:
     """
 
     seed: int
-    best: Floats
+    best: Numbers
     spent: tuple[int, ...]
     history: tuple[float, ...]
     computed: int
@@ -69,7 +69,7 @@ class _Stoppable:
     def __init__(self, trial: Trial, stop: Callable[[], bool]) -> None:
         self._trial, self._stop, self._piece = trial, stop, 1
 
-    def __call__(self, batch: Floats) -> Floats:
+    def __call__(self, batch: Numbers) -> Numbers:
         scores = []
         while len(batch):
             if self._stop():

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import breadth_first_order, minimum_spanning_tree
 
-from .checks import Floats
+from .checks import Numbers
 from .dependence import CRITERIA, link_strengths, linkable, pair_counts
 from .links import Links
 from .marginals import BinaryOptimizer, Marginals
@@ -31,11 +31,11 @@ class Forest(Marginals):
 
     nodes: NDArray[np.intp]
     parents: NDArray[np.intp]
-    if_off: Floats
-    if_on: Floats
-    strengths: Floats
+    if_off: Numbers
+    if_on: Numbers
+    strengths: Numbers
 
-    def sample(self, count: int, rng: np.random.Generator) -> Floats:
+    def sample(self, count: int, rng: np.random.Generator) -> Numbers:
         """Draw masks, each bit given its parent."""
         masks = super().sample(count, rng)
         draws = rng.random((len(self.nodes), count))
@@ -58,7 +58,7 @@ class Forest(Marginals):
         )
 
 
-def rooted_forest(strengths: Floats, entropy_order: Floats) -> NDArray[np.intp]:
+def rooted_forest(strengths: Numbers, entropy_order: Numbers) -> NDArray[np.intp]:
     """Each node's parent in the maximum spanning forest, rooted at the lowest entropies (Eq. 4).
 
     An extra node is joined to all others, at a cost above any link's that rises with
@@ -100,7 +100,7 @@ class BMDA(BinaryOptimizer):
             raise ValueError(f"criterion is {self.criterion!r}; give one of {', '.join(CRITERIA)}.")
 
     def learn(
-        self, model: Marginals, ranked: Floats, best: Floats, rng: np.random.Generator
+        self, model: Marginals, ranked: Numbers, best: Numbers, rng: np.random.Generator
     ) -> Marginals:
         """The forest of the best half."""
         bits, rows = ranked[: self.survivors].round(), self.survivors

@@ -5,7 +5,7 @@ from numbers import Integral, Real
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Floats = NDArray[np.float64]
+Numbers = NDArray[np.float64]
 
 
 def check_count(name: str, value: object, least: int) -> None:
@@ -20,7 +20,7 @@ def check_rate(value: object) -> None:
         raise ValueError(f"learning_rate is {value!r}; give a number above 0 and at most 1.")
 
 
-def checked_scores(returned: ArrayLike, count: int) -> Floats:
+def checked_scores(returned: ArrayLike, count: int) -> Numbers:
     """A function's answer for `count` candidates, as floats that can be ranked."""
     scores = np.asarray(returned, dtype=np.float64)
     if scores.shape != (count,):

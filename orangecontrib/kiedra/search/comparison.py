@@ -8,7 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from .attempts import Attempt
-from .checks import Floats
+from .checks import Numbers
 from .optimizer import Optimizer
 
 # The attributes of an Attempt that are reported, with their titles.
@@ -29,10 +29,10 @@ class Band:
     """An optimizer's mean best fitness against evaluations, and the 10th and 90th percentiles."""
 
     label: str
-    evaluations: Floats
-    mean: Floats
-    low: Floats
-    high: Floats
+    evaluations: Numbers
+    mean: Numbers
+    low: Numbers
+    high: Numbers
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ def distinct_labels(optimizers: Sequence[Optimizer]) -> tuple[str, ...]:
     )
 
 
-def holm(p_values: Floats) -> Floats:
+def holm(p_values: Numbers) -> Numbers:
     """P-values adjusted so that the chance of any false alarm among them is held."""
     order = np.argsort(p_values)
     stepped = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
@@ -88,11 +88,11 @@ class Comparison:
         """The keys of `MEASURES` that have values; a test function has no held-out score."""
         return tuple(name for name in MEASURES if not np.isnan(self.values(name)).all())
 
-    def values(self, measure: str) -> Floats:
+    def values(self, measure: str) -> Numbers:
         """A measure, of shape (rounds, optimizers)."""
         return np.array([[getattr(one, measure) for one in row] for row in self.rounds], float)
 
-    def summary(self, measure: str) -> tuple[Floats, Floats]:
+    def summary(self, measure: str) -> tuple[Numbers, Numbers]:
         """Each optimizer's mean and sample standard deviation, which is NaN for one round."""
         values = self.values(measure)
         spread = values.std(axis=0, ddof=1) if len(values) > 1 else np.full_like(values[0], np.nan)

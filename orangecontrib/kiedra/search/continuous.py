@@ -6,7 +6,7 @@ from typing import TypeVar
 import numpy as np
 from scipy.special import log_ndtr, ndtr, ndtri_exp
 
-from .checks import Floats, check_rate
+from .checks import Numbers, check_rate
 from .links import NO_LINKS, Links
 from .marginals import SETTLED, Compact
 from .optimizer import Optimizer
@@ -15,7 +15,7 @@ FIRST_DEVIATION = 0.4
 LEAST_WEIGHT = 0.02
 
 
-def as_weights(values: Floats) -> Floats:
+def as_weights(values: Numbers) -> Numbers:
     """Values clipped to 1, and to exactly 0 below `LEAST_WEIGHT`, which drops their features."""
     return np.where(values < LEAST_WEIGHT, 0.0, np.minimum(values, 1))
 
@@ -24,15 +24,15 @@ def as_weights(values: Floats) -> Floats:
 class Gaussians:
     """Independent normal variables, read `as_weights`. A mean below 0 makes its weight rare."""
 
-    means: Floats
-    deviations: Floats
+    means: Numbers
+    deviations: Numbers
 
-    def sample(self, count: int, rng: np.random.Generator) -> Floats:
+    def sample(self, count: int, rng: np.random.Generator) -> Numbers:
         """Draw weights."""
         noise = rng.standard_normal((count, len(self.means)))
         return as_weights(self.means + self.deviations * noise)
 
-    def unclipped(self, weights: Floats, rng: np.random.Generator) -> Floats:
+    def unclipped(self, weights: Numbers, rng: np.random.Generator) -> Numbers:
         """The weights, with each 0 replaced by a draw from the values that are clipped to it.
 
         The zeros themselves would pull every mean above 0, and no weight would stay there.
@@ -55,10 +55,10 @@ class Gaussians:
         return NO_LINKS
 
 
-def gaussians_of_density(density: Floats) -> Gaussians:
+def gaussians_of_density(density: Numbers) -> Gaussians:
     """Wide distributions whose clipped draws average `density`."""
 
-    def mean_excess(means: Floats) -> Floats:
+    def mean_excess(means: Numbers) -> Numbers:
         z = means / FIRST_DEVIATION
         return means * ndtr(z) + FIRST_DEVIATION * np.exp(-z * z / 2) / np.sqrt(2 * np.pi)
 
@@ -75,12 +75,12 @@ class UMDAc(Optimizer[Gaussians]):
     measured from the previous mean, which keeps a small pool from freezing on a slope.
     """
 
-    def begin(self, density: Floats) -> Gaussians:
+    def begin(self, density: Numbers) -> Gaussians:
         """Weights that average `density`."""
         return gaussians_of_density(density)
 
     def learn(
-        self, model: Gaussians, ranked: Floats, best: Floats, rng: np.random.Generator
+        self, model: Gaussians, ranked: Numbers, best: Numbers, rng: np.random.Generator
     ) -> Gaussians:
         """The moments of the best half."""
         chosen = model.unclipped(ranked[: self.survivors], rng)
@@ -100,7 +100,7 @@ class Incremental(Optimizer[G]):
         super().__post_init__()
         check_rate(self.learning_rate)
 
-    def moved(self, current: Floats, target: Floats) -> Floats:
+    def moved(self, current: Numbers, target: Numbers) -> Numbers:
         """One step from `current` towards `target`."""
         return current + self.learning_rate * (target - current)
 
@@ -115,12 +115,12 @@ class PBILc(Incremental[Gaussians]):
 
     survivors = 0
 
-    def begin(self, density: Floats) -> Gaussians:
+    def begin(self, density: Numbers) -> Gaussians:
         """Weights that average `density`."""
         return gaussians_of_density(density)
 
     def learn(
-        self, model: Gaussians, ranked: Floats, best: Floats, rng: np.random.Generator
+        self, model: Gaussians, ranked: Numbers, best: Numbers, rng: np.random.Generator
     ) -> Gaussians:
         """A step towards the two best candidates and away from the worst."""
         return Gaussians(
@@ -134,8 +134,8 @@ class Tally(Gaussians):
     """Gaussians, with running sums over the winners of this generation's duels."""
 
     duels: int = 0
-    total: Floats | float = 0.0
-    squares: Floats | float = 0.0
+    total: Numbers | float = 0.0
+    squares: Numbers | float = 0.0
 
 
 @dataclass(frozen=True)
@@ -149,12 +149,14 @@ class TILDA(Compact, Incremental[Tally]):
 
     learning_rate: float = 0.4
 
-    def begin(self, density: Floats) -> Tally:
+    def begin(self, density: Numbers) -> Tally:
         """Weights that average `density`."""
         first = gaussians_of_density(density)
         return Tally(first.means, first.deviations)
 
-    def learn(self, model: Tally, ranked: Floats, best: Floats, rng: np.random.Generator) -> Tally:
+    def learn(
+        self, model: Tally, ranked: Numbers, best: Numbers, rng: np.random.Generator
+    ) -> Tally:
         """Count a winner, and take a step after the generation's last."""
         winner = model.unclipped(ranked[0], rng)
         duels, total, squares = model.duels + 1, model.total + winner, model.squares + winner**2

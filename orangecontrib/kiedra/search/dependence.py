@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import erf, xlogy
 
-from .checks import Floats
+from .checks import Numbers
 
 CRITERIA = ("chi2", "mi", "sim", "any")
 CHI2_THRESHOLD = 3.84
@@ -12,7 +12,7 @@ INFORMATION_THRESHOLD = 0.001
 MOST_LINKED = 256
 
 
-def linkable(chances: Floats, rng: np.random.Generator) -> NDArray[np.intp]:
+def linkable(chances: Numbers, rng: np.random.Generator) -> NDArray[np.intp]:
     """The bits that still vary, or the `MOST_LINKED` that vary most.
 
     They come shuffled: small pools are full of ties, which the order of columns must not decide.
@@ -24,25 +24,25 @@ def linkable(chances: Floats, rng: np.random.Generator) -> NDArray[np.intp]:
     return rng.permutation(varying[by_spread[:MOST_LINKED]])
 
 
-def pair_counts(bits: Floats) -> NDArray[np.intp]:
+def pair_counts(bits: Numbers) -> NDArray[np.intp]:
     """How many rows have both of two bits set; the diagonal counts each bit alone (Eq. 2)."""
     return (bits.T @ bits).astype(np.intp)
 
 
-def count_logs(rows: int) -> Floats:
+def count_logs(rows: int) -> Numbers:
     """``n * log(n)`` for every count up to `rows`: looking it up is faster than computing it."""
     counts = np.arange(rows + 1.0)
     return xlogy(counts, counts)
 
 
-def chi_square(both: NDArray[np.intp], rows: int) -> Floats:
+def chi_square(both: NDArray[np.intp], rows: int) -> Numbers:
     """Pearson's statistic for every pair of varying bits, from `pair_counts`."""
     ones = both.diagonal().astype(np.float64)
     spread = ones * (rows - ones)
     return rows * (rows * both - ones[:, None] * ones) ** 2 / (spread[:, None] * spread)
 
 
-def mutual_information(both: NDArray[np.intp], rows: int) -> Floats:
+def mutual_information(both: NDArray[np.intp], rows: int) -> Numbers:
     """The mutual information of every pair, in bits, from `pair_counts`."""
     logs, ones = count_logs(rows), both.diagonal()
     only = ones[:, None] - both
@@ -51,7 +51,7 @@ def mutual_information(both: NDArray[np.intp], rows: int) -> Floats:
     return (joint - alone[:, None] - alone + logs[rows]) / (rows * np.log(2))
 
 
-def link_strengths(both: NDArray[np.intp], rows: int, criterion: str) -> Floats:
+def link_strengths(both: NDArray[np.intp], rows: int, criterion: str) -> Numbers:
     """Each pair's dependence under `criterion`, or 0 where it misses the threshold (Eq. 3).
 
     ``"any"`` admits a pair that passes any of the three tests, and ranks pairs by mutual

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .checks import Floats, check_count
+from .checks import Numbers, check_count
 from .dependence import count_logs, linkable, mutual_information, pair_counts
 from .links import Links
 from .marginals import BinaryOptimizer, Marginals
@@ -17,10 +17,10 @@ class Family(NamedTuple):
 
     child: int
     parents: NDArray[np.intp]
-    chances: Floats
+    chances: Numbers
 
 
-def patterns(bits: Floats) -> NDArray[np.intp]:
+def patterns(bits: Numbers) -> NDArray[np.intp]:
     """Each row of bits as one number."""
     return (bits @ 2.0 ** np.arange(bits.shape[1])).astype(np.intp)
 
@@ -32,7 +32,7 @@ class Network(Marginals):
     families: tuple[Family, ...]
     arcs: Links
 
-    def sample(self, count: int, rng: np.random.Generator) -> Floats:
+    def sample(self, count: int, rng: np.random.Generator) -> Numbers:
         """Draw masks, each bit given its parents."""
         masks = super().sample(count, rng)
         for child, parents, chances in self.families:
@@ -45,20 +45,20 @@ class Network(Marginals):
         return self.arcs
 
 
-def bic_gains(bits: Floats, child: int, parents: list[int], logs: Floats) -> Floats:
+def bic_gains(bits: Numbers, child: int, parents: list[int], logs: Numbers) -> Numbers:
     """What each bit would add to the BIC as one more parent of `child`; `logs` is `count_logs`."""
     cells = 2 ** (len(parents) + 1)
     members = patterns(bits[:, [child, *parents]]) == np.arange(cells)[:, None]
     totals, on = members.sum(axis=1), (members @ bits).astype(np.intp)
 
-    def likelihood(counts: NDArray[np.intp]) -> Floats:
+    def likelihood(counts: NDArray[np.intp]) -> Numbers:
         return logs[counts].sum(axis=0) - logs[counts[::2] + counts[1::2]].sum(axis=0)
 
     gain = likelihood(on) + likelihood(totals[:, None] - on) - likelihood(totals)
     return gain - 2 ** len(parents) * np.log(len(bits)) / 2
 
 
-def greedy_network(bits: Floats, max_parents: int) -> tuple[dict[int, list[int]], Floats]:
+def greedy_network(bits: Numbers, max_parents: int) -> tuple[dict[int, list[int]], Numbers]:
     """Add the arc that gains most BIC until none gains.
 
     Returns the parents of each bit that has some, ancestors first, and a (child, parent) table
@@ -105,7 +105,7 @@ class EBNA(BinaryOptimizer):
         check_count("max_parents", self.max_parents, least=1)
 
     def learn(
-        self, model: Marginals, ranked: Floats, best: Floats, rng: np.random.Generator
+        self, model: Marginals, ranked: Numbers, best: Numbers, rng: np.random.Generator
     ) -> Marginals:
         """The network of the best half."""
         bits = ranked[: self.survivors].round()

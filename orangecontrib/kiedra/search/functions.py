@@ -8,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from .checks import Floats, check_count
+from .checks import Numbers, check_count
 
 
 @dataclass(frozen=True)
@@ -53,10 +53,10 @@ class Benchmark(ABC):
         return float(self.size)
 
     @abstractmethod
-    def score(self, values: Floats) -> Floats:
+    def score(self, values: Numbers) -> Numbers:
         """The scores of candidates whose columns are in the function's own order."""
 
-    def __call__(self, batch: Floats) -> Floats:
+    def __call__(self, batch: Numbers) -> Numbers:
         return self.score(np.asarray(batch, dtype=np.float64)[:, self.order])
 
     def trial(self, seed: int) -> "BenchmarkTrial":
@@ -71,11 +71,11 @@ class BenchmarkTrial:
     function: Benchmark
     computed: int = 0
 
-    def __call__(self, batch: Floats) -> Floats:
+    def __call__(self, batch: Numbers) -> Numbers:
         self.computed += len(batch)
         return self.function(batch)
 
-    def held_out(self, weights: Floats) -> None:
+    def held_out(self, weights: Numbers) -> None:
         """A test function has no rows to hold out."""
 
 
@@ -84,7 +84,7 @@ class OneMax(Benchmark):
 
     title = "OneMax"
 
-    def score(self, values: Floats) -> Floats:
+    def score(self, values: Numbers) -> Numbers:
         return values.round().sum(axis=1)
 
 
@@ -93,7 +93,7 @@ class LeadingOnes(Benchmark):
 
     title = "LeadingOnes"
 
-    def score(self, values: Floats) -> Floats:
+    def score(self, values: Numbers) -> Numbers:
         return values.round().cumprod(axis=1).sum(axis=1)
 
 
@@ -114,7 +114,7 @@ class Traps(Benchmark):
                 f"choose a multiple of {self.block}."
             )
 
-    def score(self, values: Floats) -> Floats:
+    def score(self, values: Numbers) -> Numbers:
         ones = values.round().reshape(len(values), -1, self.block).sum(axis=2)
         return np.where(ones == self.block, ones, self.block - 1 - ones).sum(axis=1)
 
@@ -133,7 +133,7 @@ class IsingChain(Benchmark):
         """The sorted pairs of neighbours, of shape (size - 1, 2)."""
         return np.unique(np.sort(np.column_stack([self.order[:-1], self.order[1:]])), axis=0)
 
-    def score(self, values: Floats) -> Floats:
+    def score(self, values: Numbers) -> Numbers:
         return (1 - np.abs(np.diff(values.round()))).sum(axis=1)
 
 
@@ -146,7 +146,7 @@ class Sphere(Benchmark):
     def optimum(self) -> float:
         return 0.0
 
-    def score(self, values: Floats) -> Floats:
+    def score(self, values: Numbers) -> Numbers:
         return -((values - np.linspace(0.1, 0.9, self.size)) ** 2).sum(axis=1)
 
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import minimum_spanning_tree
 
-from .checks import Floats
+from .checks import Numbers
 
 
 class Links(NamedTuple):
@@ -16,7 +16,7 @@ class Links(NamedTuple):
 
     parents: NDArray[np.intp]
     children: NDArray[np.intp]
-    strengths: Floats
+    strengths: Numbers
 
 
 NO_LINKS = Links(np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0))

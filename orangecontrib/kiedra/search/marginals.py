@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .checks import Floats, check_rate
+from .checks import Numbers, check_rate
 from .links import NO_LINKS, Links
 from .optimizer import Optimizer
 
@@ -15,9 +15,9 @@ SETTLED = 0.01
 class Marginals:
     """Independent bits, each with its chance of being 1."""
 
-    chances: Floats
+    chances: Numbers
 
-    def sample(self, count: int, rng: np.random.Generator) -> Floats:
+    def sample(self, count: int, rng: np.random.Generator) -> Numbers:
         """Draw masks."""
         return (rng.random((count, len(self.chances))) < self.chances).astype(np.float64)
 
@@ -36,7 +36,7 @@ class Marginals:
 class BinaryOptimizer(Optimizer[Marginals]):
     """An optimizer over masks, which starts from independent bits."""
 
-    def begin(self, density: Floats) -> Marginals:
+    def begin(self, density: Numbers) -> Marginals:
         """Bits that are 1 with the chances in `density`."""
         return Marginals(density)
 
@@ -50,7 +50,7 @@ class UMDA(BinaryOptimizer):
     """
 
     def learn(
-        self, model: Marginals, ranked: Floats, best: Floats, rng: np.random.Generator
+        self, model: Marginals, ranked: Numbers, best: Numbers, rng: np.random.Generator
     ) -> Marginals:
         """The frequencies in the best half."""
         return Marginals(ranked[: self.survivors].mean(axis=0))
@@ -76,7 +76,7 @@ class PBIL(BinaryOptimizer):
         return 0
 
     def learn(
-        self, model: Marginals, ranked: Floats, best: Floats, rng: np.random.Generator
+        self, model: Marginals, ranked: Numbers, best: Numbers, rng: np.random.Generator
     ) -> Marginals:
         """A step towards the best tenth."""
         target = ranked[: max(1, self.pool // 10)].mean(axis=0)
@@ -99,7 +99,7 @@ class cGA(Compact, BinaryOptimizer):
     """
 
     def learn(
-        self, model: Marginals, ranked: Floats, best: Floats, rng: np.random.Generator
+        self, model: Marginals, ranked: Numbers, best: Numbers, rng: np.random.Generator
     ) -> Marginals:
         """A step towards the winner, wherever the two differ."""
         winner, loser = ranked

@@ -11,18 +11,18 @@ from typing import Generic, Protocol, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .checks import Floats, check_count, checked_scores
+from .checks import Numbers, check_count, checked_scores
 from .links import Links, lasting_forest
 from .start import Start
 
-Function = Callable[[Floats], ArrayLike]
+Function = Callable[[Numbers], ArrayLike]
 Seed = int | np.random.SeedSequence | np.random.Generator | None
 
 
 class Model(Protocol):
     """An optimizer's whole state: an immutable probability distribution over candidates."""
 
-    def sample(self, count: int, rng: np.random.Generator) -> Floats:
+    def sample(self, count: int, rng: np.random.Generator) -> Numbers:
         """Draw candidates, of shape (count, variables), with values in [0, 1]."""
 
     @property
@@ -53,7 +53,7 @@ class Snapshot:
         The dependencies in each generation's model.
     """
 
-    best: Floats
+    best: Numbers
     evaluations: int
     history: tuple[float, ...]
     links: tuple[Links, ...]
@@ -114,11 +114,11 @@ class Optimizer(ABC, Generic[M]):
         return self.pool // 2
 
     @abstractmethod
-    def begin(self, density: Floats) -> M:
+    def begin(self, density: Numbers) -> M:
         """The first model, given each variable's expected value."""
 
     @abstractmethod
-    def learn(self, model: M, ranked: Floats, best: Floats, rng: np.random.Generator) -> M:
+    def learn(self, model: M, ranked: Numbers, best: Numbers, rng: np.random.Generator) -> M:
         """The next model, given a round's candidates, best first, and the run's best so far."""
 
     def maximize(

@@ -2,20 +2,20 @@
 
 from typing import Protocol
 
-from .checks import Floats
+from .checks import Numbers
 
 
 class Trial(Protocol):
     """The function that one run maximizes. Trials share nothing, not even a cache."""
 
-    def __call__(self, batch: Floats, /) -> Floats:
+    def __call__(self, batch: Numbers, /) -> Numbers:
         """One score for each row of `batch`; higher is better."""
 
     @property
     def computed(self) -> int:
         """The evaluations so far that its cache did not serve."""
 
-    def held_out(self, weights: Floats, /) -> float | None:
+    def held_out(self, weights: Numbers, /) -> float | None:
         """A candidate's score on rows that the run never saw; None if there are none."""
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .checks import Floats
+from .checks import Numbers
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +24,7 @@ class Start:
     density: ArrayLike = 0.5
     candidates: ArrayLike | None = None
 
-    def arrays(self, n_variables: int) -> tuple[Floats, Floats]:
+    def arrays(self, n_variables: int) -> tuple[Numbers, Numbers]:
         """The density per variable and the candidates, checked."""
         density = np.asarray(self.density, dtype=np.float64)
         candidates = np.asarray([] if self.candidates is None else self.candidates, np.float64)

@@ -1,7 +1,7 @@
 """The wrapper cost function on a user's table."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any
 
@@ -10,16 +10,20 @@ from sklearn.model_selection import check_cv
 
 from orangecontrib.kiedra.data import splits
 from orangecontrib.kiedra.data.preparation import prepare
-from orangecontrib.kiedra.study.bench import Bench, learner_for
 from orangecontrib.kiedra.study.cohort import Cohort
-from orangecontrib.kiedra.study.prices import default_size_penalty
+from orangecontrib.kiedra.study.evaluator import Evaluator
 from orangecontrib.kiedra.wrapper.fitness import Fitness
-from orangecontrib.kiedra.wrapper.learners import CrossValidation, Sample, Weights
+from orangecontrib.kiedra.wrapper.learners import CrossValidation, Weights
 from orangecontrib.kiedra.wrapper.machine import Indices
-from orangecontrib.kiedra.wrapper.metrics import score
 from orangecontrib.kiedra.wrapper.settings import PAPER_SVM
 
 _TRIAL_TRAINING_SHARE = 0.75
+
+
+def default_size_penalty(rows: int, features: int) -> float:
+    """The share that charges a feature ``0.001 + 0.02 / sqrt(rows)``: more for noisy scores."""
+    total = (0.001 + 0.02 / np.sqrt(rows)) * features
+    return total / (1 + total)
 
 
 class WrapperCost(Fitness):
@@ -57,20 +61,17 @@ class WrapperCost(Fitness):
         *,
         groups: Any = None,
     ) -> None:
-        data = prepare(X, y, groups, guard=False)
+        data = replace(prepare(X, y, groups, guard=False), kept=())
+        evaluator, rows = Evaluator.of(data, y, learner, scaling=scaling), np.arange(len(data.rows))
         if groups is not None and isinstance(cv, Integral):
-            folds = splits.folds(data, np.arange(len(data.rows)), int(cv), np.random.default_rng(0))
+            folds = splits.folds(data, rows, int(cv), np.random.default_rng(0))
         else:
             units = None if groups is None else np.asarray(groups)[data.rows]
-            folds = list(
-                check_cv(cv, data.labels, classifier=True).split(data.values, data.labels, units)
-            )
-        learner = learner_for(data, learner)
-        sample = Sample.encode(
-            data.values, data.levels, data.labels, len(data.classes), scaling, data.names
-        )
-        validation = CrossValidation(learner, sample, folds)
-        super().__init__(validation, learner, scoring, size_penalty, n_jobs=n_jobs)
+            strata = evaluator.outcome.response.strata
+            folds = list(check_cv(cv, strata, classifier=True).split(rows, strata, units))
+        sample = evaluator.sample(rows, np.arange(len(data.names)))[1]
+        validation = CrossValidation(evaluator.learner, sample, folds)
+        super().__init__(validation, scoring, size_penalty, n_jobs=n_jobs)
         self._origins = data.origins
 
     def __call__(self, batch: Any) -> Weights:
@@ -100,30 +101,34 @@ class WrapperProblem:
         size_penalty: float | None = None,
     ) -> None:
         data = prepare(X, y, groups, keep)
-        self._bench = Bench(data, learner_for(data, learner), cv, scoring, scaling)
-        self._test = Cohort.like(data, *test) if test else None
+        self._evaluator = Evaluator.of(data, y, learner, cv=cv, scoring=scoring, scaling=scaling)
+        self._test = Cohort.like(self._evaluator, *test) if test else None
         self._size_penalty = size_penalty
         self.name = f"Wrapper cost for {data.target}"
         self.variables = tuple(data.names[feature] for feature in data.candidates)
 
     def trial(self, seed: int) -> "WrapperTrial":
         """A cost function with its own split, folds and cache."""
-        bench, data, rng = self._bench, self._bench.data, np.random.default_rng(seed)
-        rows, test = np.arange(len(data.labels)), self._test
+        evaluator, data, rng = self._evaluator, self._evaluator.data, np.random.default_rng(seed)
+        rows, test = np.arange(len(data.rows)), self._test
         if test is None:
             rows, held_out = splits.by_share(data, _TRIAL_TRAINING_SHARE, rng)
-            test = Cohort(data.values, data.labels, held_out, data.units_of(held_out))
-        rows, penalty = bench.some_of(rows, rng), self._size_penalty
+            values = data.for_learner(np.arange(len(data.rows)), np.arange(len(data.names)))
+            truth = evaluator.outcome.truth[held_out]
+            test = Cohort(values, held_out, truth, data.units_of(held_out))
+        rows, penalty = evaluator.some_of(rows, rng), self._size_penalty
         if penalty is None:
             penalty = default_size_penalty(len(rows), len(self.variables))
-        return WrapperTrial(bench, bench.fitness(rows, data.candidates, rng, penalty), rows, test)
+        return WrapperTrial(
+            evaluator, evaluator.fitness(rows, data.candidates, rng, penalty), rows, test
+        )
 
 
 @dataclass(frozen=True, eq=False)
 class WrapperTrial:
     """One run's cost function, and the rows that it never sees."""
 
-    bench: Bench
+    evaluator: Evaluator
     fitness: Fitness
     rows: Indices
     test: Cohort
@@ -138,5 +143,6 @@ class WrapperTrial:
 
     def held_out(self, weights: Weights) -> float:
         """The score of `weights` on the unseen rows."""
-        classifier = self.bench.train(self.rows, self.bench.data.candidates, weights)
-        return score(self.bench.scoring, self.test.truth, self.test.predicted_by(classifier))
+        evaluator, test = self.evaluator, self.test
+        predictor = evaluator.train(self.rows, evaluator.data.candidates, weights)
+        return evaluator.outcome.score(evaluator.scoring, test.truth, test.predicted_by(predictor))

@@ -6,55 +6,59 @@ from typing import Literal
 import numpy as np
 
 from orangecontrib.kiedra.data.dataset import Dataset
-from orangecontrib.kiedra.screen.binning import Bins, combine
+from orangecontrib.kiedra.screen.binning import combine
 from orangecontrib.kiedra.screen.evidence import Evidence, Found
+from orangecontrib.kiedra.screen.null_model import NullModel
 from orangecontrib.kiedra.screen.redundancy import redundancies
+from orangecontrib.kiedra.screen.subjects import Subjects
 from orangecontrib.kiedra.study.findings import Cell, Interaction
-from orangecontrib.kiedra.wrapper.learners import Weights
+from orangecontrib.kiedra.study.shortlist import Shortlist
+from orangecontrib.kiedra.wrapper.machine import Indices
 
-_MOST_COMPARED, _MOST_REDUNDANCIES = 60, 100
+_MOST_REDUNDANCIES = 100
 
 
 def tested_dependencies(
-    data: Dataset, evidence: Evidence, relevance: Weights, significant: bool
+    data: Dataset, evidence: Evidence, panel: Indices
 ) -> tuple[Interaction, ...]:
-    """Synergies, then redundancies among the most relevant features that have evidence."""
-    synergies = evidence.interactions
-    ranking = np.lexsort((evidence.log_p, -relevance))
-    compared = ranking[evidence.supported[ranking] & significant][:_MOST_COMPARED].tolist()
-    together = {found.features for found in synergies}
-    pairs = [found for found in redundancies(evidence, compared) if found.features not in together]
-    bins = evidence.table.bins
+    """Synergies, then redundancies between the panel and the other features that have evidence."""
+    null, synergies = evidence.null, evidence.interactions
+    shortlist = Shortlist.of(evidence)
+    others = {*panel.tolist(), *(feature for (feature,) in shortlist.supported)}
+    pairs = {(min(a, b), max(a, b)) for a in panel.tolist() for b in others if a != b}
+    pairs.difference_update(found.features for found in synergies)
+    redundant = [
+        *redundancies(null, sorted(pairs))[:_MOST_REDUNDANCIES],
+        *_twins(data, null, panel),
+    ]
     return (
-        *(_interaction(data, bins, found, "synergy") for found in synergies),
-        *(_interaction(data, bins, found, "redundancy") for found in pairs[:_MOST_REDUNDANCIES]),
-        *_twins(data, evidence, ranking),
+        *(_interaction(data, null.subjects, found, "synergy") for found in synergies),
+        *(_interaction(data, null.subjects, found, "redundancy") for found in redundant),
     )
 
 
-def _twins(data: Dataset, evidence: Evidence, ranking: np.ndarray) -> list[Interaction]:
-    place = np.argsort(ranking)
-    twins = sorted(data.twins.items(), key=lambda pair: place[pair[1]])[:_MOST_REDUNDANCIES]
-    found = []
-    for pair in twins:
-        tested = redundancies(evidence, pair) or [Found(tuple(sorted(pair)), 1.0, 1.0)]
-        found.append(replace(tested[0], strength=1.0))
-    return [_interaction(data, evidence.table.bins, each, "redundancy") for each in found]
+def _twins(data: Dataset, null: NullModel, panel: Indices) -> list[Found]:
+    members = set(panel.tolist())
+    pairs = [(min(pair), max(pair)) for pair in data.twins.items() if pair[1] in members]
+    return [
+        replace((redundancies(null, [pair]) or [Found(pair, 1.0)])[0], strength=1.0)
+        for pair in pairs[:_MOST_REDUNDANCIES]
+    ]
 
 
 def _interaction(
-    data: Dataset, bins: Bins, found: Found, kind: Literal["synergy", "redundancy"]
+    data: Dataset, subjects: Subjects, found: Found, kind: Literal["synergy", "redundancy"]
 ) -> Interaction:
-    features = list(found.features)
-    rows = np.flatnonzero(bins.complete(found.features, np.arange(len(data.labels))))
-    codes = bins.coarse[features][:, rows]
+    features, strata = np.array(found.features), subjects.response.strata
+    rows = np.flatnonzero(subjects.complete(found.features))
+    codes, columns = subjects.bins(features, rows), data.features.floats(rows, features).T
     labels = [
-        _code_labels(data.values[rows, feature], line, data.categories[feature])
-        for feature, line in zip(features, codes, strict=True)
+        _code_labels(column, line, data.features.categories[feature])
+        for feature, column, line in zip(features, columns, codes, strict=True)
     ]
     _, first, cell = np.unique(combine(codes), return_index=True, return_inverse=True)
-    counts = np.zeros((len(first), len(data.classes)), int)
-    np.add.at(counts, (cell, data.labels[rows]), 1)
+    counts = np.zeros((len(first), strata.max() + 1), int)
+    np.add.at(counts, (cell, strata[rows]), 1)
     cells = (
         Cell(tuple(by_code[code] for by_code, code in zip(labels, values, strict=True)), tuple(n))
         for values, n in zip(codes[:, first].T.tolist(), counts.tolist(), strict=True)

@@ -1,7 +1,6 @@
 """Kiedra as a scikit-learn feature selector."""
 
 from collections.abc import Callable, Sequence
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -17,15 +16,19 @@ from orangecontrib.kiedra.data.columns import holds_numbers, numbers_in
 from orangecontrib.kiedra.data.preparation import prepare
 from orangecontrib.kiedra.screen.scanning import check_scan_settings
 from orangecontrib.kiedra.search import BMDA, Optimizer
-from orangecontrib.kiedra.study.bench import Bench, learner_for
+from orangecontrib.kiedra.search.checks import check_count
 from orangecontrib.kiedra.study.cohort import Cohort
-from orangecontrib.kiedra.study.conduct import Study
+from orangecontrib.kiedra.study.evaluator import Evaluator
 from orangecontrib.kiedra.study.findings import Findings
 from orangecontrib.kiedra.study.model import PanelModel
+from orangecontrib.kiedra.study.pipeline import run_pipeline
 from orangecontrib.kiedra.study.progress import Progress
 from orangecontrib.kiedra.study.protocol import PaperProtocol
+from orangecontrib.kiedra.study.ranking import with_study_pool
 from orangecontrib.kiedra.study.screening import seed_of
+from orangecontrib.kiedra.study.selection import Study
 from orangecontrib.kiedra.study.workers import Monitor, working
+from orangecontrib.kiedra.wrapper.fitness import check_size_penalty
 from orangecontrib.kiedra.wrapper.settings import PAPER_SVM
 
 DEFAULT_RUNS = 10
@@ -35,25 +38,26 @@ class Kiedra(SelectorMixin, BaseEstimator):
     """Select the few features that predict a class, or none if there is no evidence.
 
     The method of Rodriguez and Rojas-Galeano (2017), BioData Mining 10:12. Unlike the paper, the
-    defaults seed the search from an interaction scan, choose the kernel width from the data, test
-    the findings, and select the best prefix of the relevance ranking. `paper` gives the original.
+    defaults test features and sets for signals, let the search order the others, and select the
+    signals and as much of that order as held-out rows reward. `paper` gives the original.
 
     Parameters
     ----------
     optimizer : Optimizer, optional
-        ``BMDA()`` by default; ``UMDA()`` gives wKiera.
+        ``BMDA()`` by default; ``UMDA()`` gives wKiera. A pool that is left at 20 becomes 100.
     learner : SVM or scikit-learn classifier, optional
-        By default ``SVM()``, whose C and width come from the data.
+        By default ``SVM()``, whose C and width come from the data. It chooses the panel's size and
+        makes the model; under the paper's protocol it also guides the search.
     runs : int, optional
         Repetitions, each on its own split of the rows; 10 by default.
     keep : names or indices, optional
         Covariates that stay in every model.
     cv : int
-        Folds within a run's training rows.
+        Folds within a run's training rows, for its search score and for the paper's fitness.
     scoring : {"balanced_accuracy", "accuracy", "f1_macro", "matthews_corrcoef", "roc_auc"}
     scaling : {"standard", "minmax", None}
     size_penalty : float, optional
-        The share of the fitness that rewards small subsets. By default it suits the table's size.
+        The share of the fitness that rewards small subsets. By default a feature costs one nat.
     max_order : int
         The largest sets that the scan looks for, up to 5; 1 looks for none.
     effort : float
@@ -68,7 +72,7 @@ class Kiedra(SelectorMixin, BaseEstimator):
     ----------
     findings_ : Findings
     model_ : PanelModel
-        The learner, trained on the selected features.
+        The learner, trained on the selected features, with calibrated chances.
     support_ : ndarray of shape (n_features_in_,)
     n_features_in_ : int
     feature_names_in_ : ndarray of shape (n_features_in_,)
@@ -151,8 +155,8 @@ class Kiedra(SelectorMixin, BaseEstimator):
             `Stopped` if there are none.
         """
         runs = DEFAULT_RUNS if self.runs is None else self.runs
-        if not isinstance(runs, Integral) or runs < 1:
-            raise ValueError(f"runs is {runs!r}; use a whole number from 1 up.")
+        check_count("runs", runs, least=1)
+        check_size_penalty(self.size_penalty or 0)
         optimizer = BMDA() if self.optimizer is None else self.optimizer
         if not isinstance(optimizer, Optimizer):
             raise ValueError(f"The optimizer is {optimizer!r}; use one such as BMDA().")
@@ -160,24 +164,27 @@ class Kiedra(SelectorMixin, BaseEstimator):
 
         data = prepare(X, y, groups, () if self.keep is None else self.keep)
         seed = seed_of(self.random_state)
+        data = data.with_gaps_shown() if self.protocol else data
+        settings = {"cv": self.cv, "scoring": self.scoring, "scaling": self.scaling}
+        evaluator = Evaluator.of(data, y, self.learner, seed, **settings)
         study = Study(
-            Bench(data, learner_for(data, self.learner, seed), self.cv, self.scoring, self.scaling),
-            optimizer,
+            evaluator,
+            optimizer if self.protocol else with_study_pool(optimizer),
             int(runs),
             self.size_penalty,
             int(self.max_order),
             float(self.effort),
             self.protocol,
             seed,
-            Cohort.like(data, *test) if test else None,
+            Cohort.like(evaluator, *test) if test else None,
         )
         with working(self.n_jobs, Monitor(watch, stop)) as workers:
-            self.findings_, self.model_ = study.conduct(workers)
+            self.findings_, self.model_ = run_pipeline(study, workers)
 
         selected = set(self.findings_.selected)
         self.support_ = np.bincount(data.origins, [name in selected for name in data.names]) > 0
         self.n_features_in_ = len(self.support_)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X.columns):
             self.feature_names_in_ = np.asarray(X.columns, dtype=object)
         return self

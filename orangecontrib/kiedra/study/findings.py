@@ -13,12 +13,18 @@ def _plain(value: Any) -> Any:
     return value.item()  # a setting that the user gave as a numpy scalar
 
 
+def as_json(value: Any) -> Any:
+    """Records, tuples and numpy's numbers as JSON's dictionaries, lists and numbers."""
+    return msgspec.json.decode(msgspec.json.encode(value, enc_hook=_plain))
+
+
 @dataclass(frozen=True)
 class Feature:
     """One input feature.
 
     `relevance` is its mean weight over the runs, and `stability` the share of runs whose own
-    panel holds it. `p_value` is adjusted for the search; None where nothing was tested.
+    panel holds it. `p_value` is adjusted for the search; None where nothing was tested. A
+    `confirmed` feature is a member of a signal.
     """
 
     name: str
@@ -26,6 +32,20 @@ class Feature:
     p_value: float | None = None
     stability: float = 0.0
     role: Literal["candidate", "kept", "left out"] = "candidate"
+    confirmed: bool = False
+
+
+@dataclass(frozen=True)
+class Signal:
+    """A feature, or an interacting set, that adds significantly to the signals found before it.
+
+    `p_value` is adjusted for the whole search. `stand_ins` has, for each member, the features that
+    could take its place.
+    """
+
+    features: tuple[str, ...]
+    p_value: float
+    stand_ins: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -81,9 +101,10 @@ class Run:
     """One repetition.
 
     `weights` holds the best candidate's non-zero weights. `search_score` is its cross-validated
-    score inside the search, which is inflated, and `fitness` adds the size penalty to it.
-    `history` is the best fitness per generation. A run that is not `counted` fell below the
-    protocol's accuracy filter and has no part in the relevance.
+    score on the run's own rows, which is inflated, and `fitness` is what the search maximized.
+    `history` is the best fitness per generation; it is empty if no feature had the evidence for a
+    search. A run that is not `counted` fell below the protocol's accuracy filter and has no part in
+    the relevance.
     """
 
     weights: dict[str, float]
@@ -98,7 +119,7 @@ class Run:
 
 @dataclass(frozen=True)
 class PanelStep:
-    """The cross-validated score of the ranking down to `feature`; inflated, like a search's."""
+    """The score of the ranking's first `size` features, of which `feature` is the last."""
 
     feature: str
     size: int
@@ -113,7 +134,8 @@ class Findings:
     whole procedure, and `test` the final panel on separate test data. `coverage` gives, per
     order, the chance that the scan looked at any given set of features. `model` holds the
     fields of the panel's `SVM`, and is empty for another learner. `counts` has the rows of each
-    class.
+    class. `ranking` is the order in which panels grow, and `calibration` holds the intercepts and
+    the slope that turn the model's margins into chances.
     """
 
     method: str
@@ -137,6 +159,10 @@ class Findings:
     notes: tuple[str, ...] = ()
     versions: dict[str, str] = field(default_factory=dict)
     counts: dict[str, int] = field(default_factory=dict)
+    outcome: str = "classes"
+    signals: tuple[Signal, ...] = ()
+    ranking: tuple[str, ...] = ()
+    calibration: tuple[float, ...] = ()
 
     @property
     def kept(self) -> tuple[str, ...]:
@@ -150,13 +176,31 @@ class Findings:
         return tuple(name for name in self.selected if name not in kept)
 
     @property
+    def confirmed(self) -> tuple[str, ...]:
+        """The discovered features that are in a signal; the others are there to predict."""
+        return tuple(feature.name for feature in self.features if feature.confirmed)
+
+    @property
+    def tells_signals(self) -> bool:
+        """Whether the study sought signals, which the paper's protocol and version 0.1 do not."""
+        return self.p_value is not None and self.versions.get("orange3-kiedra") != "0.1.0"
+
+    @property
+    def stand_ins(self) -> dict[str, tuple[str, ...]]:
+        """For each member of a signal, the features that could take its place in all of them."""
+        common: dict[str, tuple[str, ...]] = {}
+        for member, others in (pair for each in self.signals for pair in each.stand_ins.items()):
+            common[member] = tuple(name for name in common.get(member, others) if name in others)
+        return common
+
+    @property
     def finished(self) -> bool:
         """Whether every planned run was done."""
         return len(self.runs) >= self.settings.get("runs", 0)
 
     def to_dict(self) -> dict[str, Any]:
         """The findings as JSON values."""
-        return {"format": FORMAT, **msgspec.json.decode(msgspec.json.encode(self, enc_hook=_plain))}
+        return {"format": FORMAT, **as_json(self)}
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> "Findings":

@@ -1,19 +1,19 @@
-"""Scores on rows that the search never saw: their intervals, and their test against chance."""
+"""Scores on rows that the search never saw, with their intervals."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
-from scipy.special import ndtr
+from numpy.typing import NDArray
 
 from orangecontrib.kiedra.study.findings import HeldOut
+from orangecontrib.kiedra.study.outcome import Outcome
 from orangecontrib.kiedra.wrapper.machine import Indices
-from orangecontrib.kiedra.wrapper.metrics import Predictions, score
+from orangecontrib.kiedra.wrapper.metrics import Predictions
 
 _Z = 1.96
 _JACKKNIFE_GROUPS = 100
-# Rows that score one run train the others, which can double the variance of a pooled score.
-_POOLING_INFLATION = 2
-_TRAINING_ALLOWANCE = 1.3  # the same for an interval, where the effect is real and the models agree
+_TRAINING_ALLOWANCE = 1.3  # on the variance, as rows that score one run train the others
 
 
 def pooled(parts: Sequence[Predictions]) -> Predictions:
@@ -21,42 +21,44 @@ def pooled(parts: Sequence[Predictions]) -> Predictions:
     return Predictions(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def held_out_score(
-    metric: str, truth: Indices, units: Indices, panel: Predictions, all_features: Predictions
-) -> HeldOut:
-    """Score predictions, with a 95% interval by a jackknife over the independent `units`."""
+def unit_groups(units: Indices, most: int) -> Indices:
+    """Number each row's group, for up to `most` arbitrary groups of whole units."""
     unit = np.unique(units, return_inverse=True)[1]
-    count, classes = unit.max() + 1, np.bincount(truth)
-    group = np.random.default_rng(0).permutation(count)[unit] % _JACKKNIFE_GROUPS
-    value, variance = score(metric, truth, panel), 0.0
-    if group.any():
-        without = [score(metric, truth, panel, 1.0 * (group != g)) for g in range(group.max() + 1)]
-        variance = _TRAINING_ALLOWANCE * (len(without) - 1) * float(np.var(without))
-    # As in Wilson's interval, a perfect score on few rows still leaves doubt.
-    margin = _Z * float(np.sqrt(variance + (_Z / (count + _Z**2)) ** 2))
-    chance = {"accuracy": classes.max() / len(truth), "roc_auc": 0.5, "matthews_corrcoef": 0.0}
+    return np.random.default_rng(0).permutation(unit.max() + 1)[unit] % most
+
+
+def held_out_score(
+    outcome: Outcome,
+    metric: str,
+    truth: NDArray[Any],
+    units: Indices,
+    panel: Predictions,
+    all_features: Predictions,
+) -> HeldOut:
+    """Score predictions, with a 95% interval by a jackknife over the independent `units`.
+
+    The outcome's padding joins the jackknife with the weight of four mean units in all, so that a
+    small class which happens to be all right or all wrong still leaves doubt.
+    """
+    extra_truth, extra = outcome.padding(truth, panel)
+    padded = np.concatenate([truth, extra_truth]), pooled([panel, extra])
+    group = unit_groups(units, _JACKKNIFE_GROUPS)
+    group = np.r_[group, group.max() + 1 + np.arange(len(extra_truth))]
+    unit_size = len(units) / len(np.unique(units))
+    weights = np.r_[
+        np.ones(len(truth)), np.full(len(extra_truth), 4 * unit_size / len(extra_truth))
+    ]
+    without = [
+        outcome.score(metric, *padded, weights * (group != g)) for g in range(group.max() + 1)
+    ]
+    margin = _Z * np.sqrt(_TRAINING_ALLOWANCE * (len(without) - 1) * np.var(without))
+    value, centre = outcome.score(metric, truth, panel), outcome.score(metric, *padded, weights)
     return HeldOut(
         metric=metric,
         score=value,
-        low=max(value - margin, -1.0 if metric == "matthews_corrcoef" else 0.0),
-        high=min(value + margin, 1.0),
-        all_features=score(metric, truth, all_features),
-        chance=float(chance.get(metric, 1 / np.count_nonzero(classes))),
+        low=float(np.clip(centre - margin, outcome.least(metric), value)),
+        high=float(np.clip(centre + margin, value, 1)),
+        all_features=outcome.score(metric, truth, all_features),
+        chance=outcome.chance(metric, truth),
         rows=len(truth),
     )
-
-
-def beats_chance(truth: Indices, units: Indices, predictions: Predictions) -> float:
-    """The p-value of pooled cross-validation predictions, by their balanced accuracy.
-
-    The rows of a unit are taken to be right or wrong together.
-    """
-    present, sizes = np.unique(truth, return_counts=True)
-    if len(present) < 2:  # a few runs on a tiny table may hold out one class only
-        return 1.0
-    worth = sizes**2 / [(np.bincount(units[truth == label]) ** 2).sum() for label in present]
-    said = (predictions.labels == present[:, None]).mean(axis=1)
-    spread = np.maximum(said * (1 - said), (len(present) - 1) / len(present) ** 2)
-    variance = _POOLING_INFLATION * (spread / worth).sum() / len(present) ** 2
-    excess = score("balanced_accuracy", truth, predictions) - 1 / len(present)
-    return float(ndtr(-excess / np.sqrt(variance)))

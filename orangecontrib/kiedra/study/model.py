@@ -1,18 +1,21 @@
-"""A panel's classifier, for rows that come later."""
+"""A panel's model, for rows that come later."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax, softmax
 
+from orangecontrib.kiedra.data import splits
 from orangecontrib.kiedra.data.preparation import prepare
 from orangecontrib.kiedra.data.schema import Schema
-from orangecontrib.kiedra.study.bench import Bench, Classifier, learner_for
-from orangecontrib.kiedra.study.findings import Findings
-from orangecontrib.kiedra.study.tuning import tuned
+from orangecontrib.kiedra.study.curve import Curve
+from orangecontrib.kiedra.study.evaluator import Evaluator, Predictor
+from orangecontrib.kiedra.study.findings import Findings, as_json
+from orangecontrib.kiedra.study.outcome import Decoder
+from orangecontrib.kiedra.study.variants import variants
+from orangecontrib.kiedra.tasks import Stage, generator_for
 from orangecontrib.kiedra.wrapper.machine import Indices
 from orangecontrib.kiedra.wrapper.metrics import Predictions
 
@@ -24,73 +27,87 @@ class PanelModel:
     With no features, it predicts the majority class.
     """
 
-    classes: tuple[str, ...]
     schema: Schema
-    _classifier: Classifier
-    _temperature: float | None  # None if the margins are probabilities already
+    predictor: Predictor
+    decoder: Decoder
 
     @classmethod
-    def train(cls, bench: Bench, features: Indices, seed: int) -> "PanelModel":
-        """Train on the bench's rows, and scale the margins by cross-validation."""
-        data, temperature = bench.data, None
-        rows, rng = np.arange(len(data.labels)), np.random.default_rng([seed, 4])
-        weights = np.ones(len(features))
-        if len(features) or data.kept:
-            rows = bench.some_of(rows, rng)
-            fitness = bench.fitness(rows, features, rng)
-            bench = bench.with_learner(tuned(fitness, weights))
-            if not hasattr(bench.learner, "predict_proba"):
-                predictions = fitness.validation.predict(bench.learner, fitness.with_kept(weights))
-                temperature = _temperature(fitness.validation.truth, predictions)
-        classifier = bench.train(rows, features)
-        return cls(data.classes, Schema.of(data, classifier.features), classifier, temperature)
+    def train(
+        cls, evaluator: Evaluator, features: Indices, calibration: Sequence[float], seed: int
+    ) -> "PanelModel":
+        """Train the evaluator's learner on all rows, or on a sample of a tall table."""
+        rows = np.arange(len(evaluator.data.rows))
+        if len(features) or evaluator.data.kept:
+            rows = training_rows(evaluator, seed)
+        predictor = evaluator.train(rows, features)
+        schema = Schema.of(evaluator.data, predictor.features)
+        return cls(schema, predictor, evaluator.outcome.decoder(calibration))
 
     @property
     def features(self) -> tuple[str, ...]:
         return self.schema.names
 
-    def predict(self, X: Any) -> NDArray[np.str_]:
-        """The class of each row."""
-        return np.array(self.classes)[self._predictions(X).labels]
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.decoder.classes
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The class of each row, in the type of the study's `y`.
+
+        It is the learner's decision, under its class weights; by default they make up for a rare
+        class, which can then win with a chance below a half.
+        """
+        return self.decoder.values(self._predictions(X))
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
-        """The chance of each class, of shape (rows, classes), under the learner's class weights."""
-        labels, margins = self._predictions(X)
-        chances = margins.astype(np.float64)
-        if self._temperature is not None:
-            chances = softmax(self._temperature * chances, axis=1)
-            # One-against-one votes may overrule the margins; the winner gets the highest chance.
-            rows, top = np.arange(len(labels)), chances.argmax(axis=1)
-            chances[rows, labels], chances[rows, top] = chances[rows, top], chances[rows, labels]
-        return chances / chances.sum(axis=1, keepdims=True)
+        """The chance of each of `classes` for each row, at the study's prevalence."""
+        return self.decoder.chances(self._predictions(X))
 
     def _predictions(self, X: Any) -> Predictions:
-        return self._classifier.predict(self.schema.align(X))
+        return self.predictor.predict(self.schema.align(X))
 
 
-def _temperature(truth: Indices, predictions: Predictions) -> float:
-    """The factor on the margins that makes their softmax fit best (Platt's smoothed targets)."""
-    margins, sizes = predictions.margins.astype(np.float64), np.bincount(truth)[truth, None]
-    marks = truth[:, None] == np.arange(margins.shape[1])
-    targets = (marks + 1 / sizes) / (sizes + margins.shape[1])
+def training_rows(evaluator: Evaluator, seed: int) -> Indices:
+    """The rows that a final model learns from."""
+    return evaluator.some_of(np.arange(len(evaluator.data.rows)), generator_for(seed, Stage.MODEL))
 
-    def loss(log_factor: float) -> float:
-        return -(targets * log_softmax(np.exp(log_factor) * margins, axis=1)).sum()
 
-    return float(np.exp(minimize_scalar(loss, bounds=(-6, 4), options={"xatol": 0.01}).x))
+def cross_validated(
+    evaluator: Evaluator, features: Indices, seed: int
+) -> tuple[Any, tuple[float, ...]]:
+    """The learner's best variant for fixed `features`, and its calibration."""
+    rows, learners = training_rows(evaluator, seed), variants(evaluator.learner)
+    folds = splits.folds(evaluator.data, rows, evaluator.cv, generator_for(seed, Stage.SPLITS))
+    folds = [(rows[training], rows[held_out]) for training, held_out in folds]
+    by_fold = [evaluator.predict_prefixes(f, features, [len(features)], learners) for f in folds]
+    curve, outcome = (
+        Curve.of(evaluator, [1], [fold[1] for fold in folds], by_fold),
+        evaluator.outcome,
+    )
+    calibration = outcome.calibration(outcome.truth[curve.rows], curve.chosen())
+    return learners[curve.choice().variant], calibration
 
 
 def fit_model(
     X: Any, y: Any, learner: Any, findings: Findings | None = None, groups: Any = None
 ) -> PanelModel:
     """Train `learner` on all usable features, or on a study's panel just as that study did."""
-    if findings is None:
-        data = prepare(X, y, groups)
-        return PanelModel.train(Bench(data, learner_for(data, learner)), data.candidates, 0)
-    data = prepare(X, y, groups, findings.kept)
-    if absent := [name for name in findings.discovered if name not in data.names]:
-        raise ValueError(f"The data lack the feature {absent[0]!r}; use the study's columns.")
-    features = np.array([data.names.index(name) for name in findings.discovered], np.intp)
-    settings = {key: findings.settings[key] for key in ("cv", "scoring", "scaling")}
-    bench = Bench(data, learner_for(data, learner), **settings)
-    return PanelModel.train(bench, features, findings.seed)
+    data = prepare(X, y, groups, findings.kept if findings else ())
+    evaluator, features, seed = Evaluator.of(data, y, learner), data.candidates, 0
+    if findings is not None:
+        if absent := [name for name in findings.discovered if name not in data.names]:
+            raise ValueError(f"The data lack the feature {absent[0]!r}; use the study's columns.")
+        features = np.array([data.names.index(name) for name in findings.discovered], np.intp)
+        settings = {key: findings.settings[key] for key in ("cv", "scoring", "scaling")}
+        if findings.settings["protocol"] == "paper":
+            data = data.with_gaps_shown()
+        evaluator, seed = Evaluator.of(data, y, learner, **settings), findings.seed
+        same_rows = findings.counts == data.counts
+        if (
+            findings.calibration
+            and same_rows
+            and findings.model == as_json(asdict(evaluator.learner))
+        ):
+            return PanelModel.train(evaluator, features, findings.calibration, seed)
+    learner, calibration = cross_validated(evaluator, features, seed)
+    return PanelModel.train(evaluator.with_learner(learner), features, calibration, seed)

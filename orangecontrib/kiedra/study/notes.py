@@ -1,16 +1,19 @@
 """What a reader of the findings should know about how the study went."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from orangecontrib.kiedra.data.dataset import Dataset
+from orangecontrib.kiedra.screen.evidence import MOST_FEATURES
 from orangecontrib.kiedra.screen.scanning import Scan
-from orangecontrib.kiedra.study.bench import MOST_ROWS
+from orangecontrib.kiedra.study.evaluator import MOST_TRAINING_ROWS
+from orangecontrib.kiedra.study.findings import Run
 
 _BEYOND_REACH = 4096  # an effort that would take days
 
 
-def on_runs(planned: int, finished: int, counted: int) -> Iterator[str]:
+def on_runs(planned: int, runs: Sequence[Run]) -> Iterator[str]:
     """Runs that were stopped or filtered out."""
+    finished, counted = len(runs), sum(run.counted for run in runs)
     if finished < planned:
         yield f"Stopped early: these findings rest on {finished} of {planned} runs."
     if counted < finished:
@@ -27,7 +30,13 @@ def on_scan(data: Dataset, scan: Scan) -> Iterator[str]:
         yield f"The scan covered {share} of the sets of {order} features; {remedy}."
     if beyond := [order for order in scan.coverage if order not in scan.evidence.orders]:
         yield f"Too few rows to show sets of {beyond[0]} or more features, so none were sought."
-    if (tested := len(scan.evidence.rows)) < len(data.labels):
+    null = scan.evidence.null
+    if sum(len(term) == 1 for term in null.terms) == MOST_FEATURES:
+        yield f"The search for signals ended at its limit of {MOST_FEATURES} single features."
+    if (complete := int(null.subjects.testable.sum())) < len(data.rows):
+        yield f"The tests use the {complete:,} rows that have a value for every kept covariate."
+    if (tested := len(null.rows)) < complete:
         yield f"Related rows share their class, so the tests count {tested:,} independent rows."
-    if len(data.labels) > MOST_ROWS:
-        yield f"Each classifier learnt from a sample of {MOST_ROWS:,} rows; all rows were scored."
+    if len(data.rows) > MOST_TRAINING_ROWS:
+        sample = f"a sample of {MOST_TRAINING_ROWS:,} rows"
+        yield f"Each classifier learnt from {sample}; all rows were scored."

@@ -1,134 +1,128 @@
-"""The final panel: the best prefix of the relevance ranking."""
+"""The default selection: signals by tests, and then as much of the ranking as predicts."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import ndtr
 
-from orangecontrib.kiedra.screen.evidence import ALPHA, Evidence
-from orangecontrib.kiedra.screen.redundancy import redundancies
-from orangecontrib.kiedra.study.bench import Bench
-from orangecontrib.kiedra.study.findings import PanelStep
-from orangecontrib.kiedra.study.prices import FIRM_P, rebates, standard_error, usual_price
+from orangecontrib.kiedra.data import splits
+from orangecontrib.kiedra.screen.multiplicity import ALPHA
+from orangecontrib.kiedra.study.curve import Curve
+from orangecontrib.kiedra.study.evaluator import Evaluator
+from orangecontrib.kiedra.study.findings import PanelStep, Run
 from orangecontrib.kiedra.study.progress import Stopped
-from orangecontrib.kiedra.study.shortlist import largest_panel
-from orangecontrib.kiedra.study.tuning import separate_effects, tuned
+from orangecontrib.kiedra.study.ranking import Ranker, Ranking
+from orangecontrib.kiedra.study.runs import SIZES, RankedRun, rank_all_rows, ranked_run
+from orangecontrib.kiedra.study.screening import scan_dataset
+from orangecontrib.kiedra.study.selection import SEARCHING, Selection, Study, Vote
+from orangecontrib.kiedra.study.signals import named_signals
+from orangecontrib.kiedra.study.variants import interacting_groups, variants
 from orangecontrib.kiedra.study.workers import Workers
-from orangecontrib.kiedra.wrapper.fitness import Fitness
-from orangecontrib.kiedra.wrapper.learners import Weights
-from orangecontrib.kiedra.wrapper.machine import Indices
+from orangecontrib.kiedra.tasks import Stage, Task, generator_for, seed_for
+from orangecontrib.kiedra.wrapper.metrics import Predictions
 
-_MAJORITY = 0.5
-_NEAR_COPY = 0.55  # shared information, at a correlation of about 0.96
-_STEADY_ROWS = 1000  # fewer rows are cross-validated several times over
+_FEWEST_FOLDS, _MOST_FOLDS = 5, 10
 
 
-@dataclass(frozen=True, eq=False)
-class Panel:
-    """The chosen features and their learner.
+def select_panel(study: Study, workers: Workers) -> Selection:
+    """Scan, rank all rows and each run's, and cut the ranking where the held-out rows say."""
+    evaluator, data, monitor = study.evaluator, study.evaluator.data, workers.monitor
+    share = float(np.clip(len(data.rows) * len(data.names) * study.effort / 1e6, 0.1, 0.8))
+    scan = scan_dataset(
+        data, evaluator.outcome, study.max_order, study.effort, study.seed, workers, share
+    )
+    evidence = scan.evidence
+    signals = named_signals(data, evidence, monitor.checkpoint)
+    sets = evidence.null.subjects, evidence.orders, evidence.proposals
+    ranking, runs = _rankings(
+        study, Ranker(evaluator, study.optimizer, study.size_penalty, *sets), workers
+    )
 
-    `earned` holds the adjusted p-values of features that only the learner found evidence for.
-    """
-
-    features: Indices
-    learner: Any
-    curve: tuple[PanelStep, ...] = ()
-    earned: dict[int, float] = field(default_factory=dict)
-
-
-def best_prefix(
-    bench: Bench,
-    evidence: Evidence,
-    relevance: Weights,
-    stability: Weights,
-    rng: np.random.Generator,
-    workers: Workers,
-) -> Panel:
-    """Choose among the features with evidence, for a study that is significant as a whole.
-
-    A fixed cut-off would lose interchangeable features, which share their votes.
-    """
-    data, supported = bench.data, evidence.supported
-    favoured = relevance >= min(_MAJORITY, relevance.max() or 1)
-    if not supported.any():  # the held-out score alone was significant
-        supported = favoured
-    ranking = np.lexsort((evidence.log_p, -relevance))
-    largest = largest_panel(len(data.labels))
-    backed = _without_copies(ranking[supported[ranking]][: 2 * largest], evidence)[:largest]
-    unbacked = ranking[favoured[ranking] & ~np.isin(ranking, backed)]
-    features = np.concatenate([backed, unbacked])
-    if not features.size:
-        return Panel(features, bench.learner)
-
-    rows = bench.some_of(np.arange(len(data.labels)), rng)
-    repeats = int(np.clip(_STEADY_ROWS // len(rows), 1, 5))
-    fitness = bench.fitness(rows, features, rng, 0, workers.monitor.checkpoint, repeats)
-    guess = favoured[features] | np.isin(features, evidence.core)
-    try:
-        fitness.learner = tuned(fitness, 1.0 * guess, separate_effects(evidence, data.names))
-        tests = len(data.candidates)
-        earned = _earned(fitness, 1.0 * favoured[features], len(backed), data.units_of(rows))
-        earned = {int(features[at]): p * tests for at, p in earned.items() if p * tests < ALPHA}
-        ranking = ranking[np.isin(ranking, [*backed, *earned])]
-        prefixes = [1.0 * np.isin(features, ranking[: size + 1]) for size in range(len(ranking))]
-        fitness.n_jobs = workers.n_jobs
-        scores = fitness.scores(np.array(prefixes))
-    except Stopped:
-        return Panel(backed[favoured[backed]], fitness.learner)
-
-    size = _best_size(scores, ranking, evidence, stability, len(rows))
-    curve = (PanelStep(data.names[f], at + 1, float(scores[at])) for at, f in enumerate(ranking))
-    chosen = set(ranking[:size])
-    for found in evidence.interactions:
-        if chosen.intersection(found.features).difference(evidence.leading):
-            # A part of a pure interaction predicts nothing.
-            chosen.update(set(found.features).difference(data.kept))
-    return Panel(np.array(sorted(chosen)), fitness.learner, tuple(curve), earned)
+    monitor.begin("Choosing the panel")
+    places = _places(ranking, runs) if evidence.p_value < ALPHA else [0]
+    held_out = [run.held_out for run in runs]
+    by_size = [[run.by_size[place] for place in places] for run in runs]
+    sizes = [min(max(SIZES[at], ranking.signals), len(ranking.terms)) if at else 0 for at in places]
+    curve = Curve.of(evaluator, sizes, held_out, by_size)
+    baseline = Curve.of(evaluator, [1], held_out, [[run.with_all_features] for run in runs])
+    size, _, variant = curve.choice()
+    unseen, panel = curve.unseen(), ranking.panel(size)
+    parts = interacting_groups(ranking.terms if size else (), data.names)
+    return Selection(
+        panel=np.sort(panel),
+        learner=variants(evaluator.learner, parts)[variant],
+        baseline=variants(evaluator.learner)[baseline.choice().variant],
+        votes=_votes(evaluator, runs, size, unseen),
+        rows=curve.rows,
+        predictions=unseen,
+        with_all_features=baseline.unseen(),
+        calibration=evaluator.outcome.calibration(
+            evaluator.outcome.truth[curve.rows], curve.chosen()
+        ),
+        scan=scan,
+        signals=signals,
+        ranking=tuple(ranking.panel(len(ranking.terms)).tolist()) if size else (),
+        curve=_steps(evaluator, curve, ranking, variant) if size else (),
+    )
 
 
-def _without_copies(ranking: Indices, evidence: Evidence) -> Indices:
-    """Of near copies, keep those that add to the background model, or else the first."""
-    pairs = redundancies(evidence, ranking.tolist())
-    copies = {frozenset(pair.features) for pair in pairs if pair.strength >= _NEAR_COPY}
-    chosen = set(evidence.core)
-    for feature in ranking:
-        if not any({feature, other} in copies for other in chosen):
-            chosen.add(feature)
-    return ranking[np.isin(ranking, list(chosen))]
+def _rankings(study: Study, ranker: Ranker, workers: Workers) -> tuple[Ranking, list[RankedRun]]:
+    """The ranking on all rows, and the runs that end before a stop."""
+    monitor, whole = workers.monitor, (Stage.RANKING,)
+    monitor.begin(SEARCHING)
+    tasks = [Task(whole, rank_all_rows, ranker, (seed_for(study.seed, *whole), monitor))]
+    for number, split in enumerate(_splits(study)):
+        key = Stage.RUN, number
+        arguments = number, split, seed_for(study.seed, *key), monitor
+        tasks.append(Task(key, ranked_run, ranker, arguments))
+    results = workers.finished(tasks, 0.95 - monitor.fraction)
+    if whole not in results or len(results) < 2:
+        raise Stopped
+    return results.pop(whole), list(results.values())
 
 
-def _best_size(
-    scores: Weights, ranking: Indices, evidence: Evidence, stability: Weights, rows: int
-) -> int:
-    """The length of the prefix whose score is best for the price of its features."""
-    weak = evidence.log_p[ranking] >= np.log(FIRM_P)
-    # One or two weak results are what chance gives now and then; more of them mean many effects.
-    doubtful = weak & (weak.sum() <= 2)
-    price = np.where(doubtful, standard_error(rows) / 2, usual_price(rows))
-    price -= rebates(evidence, ranking, rows)
-    # The scores flatter short prefixes most, whose features won on the same rows. So the panel is
-    # no shorter than the runs' own.
-    least = max(1, round(stability[ranking[~doubtful]].sum()))
-    return least + int(np.argmax((scores - np.cumsum(price))[least - 1 :]))
+def _splits(study: Study) -> list[splits.Split]:
+    data, rng = study.evaluator.data, generator_for(study.seed, Stage.SPLITS)
+    folds, found = int(np.clip(study.runs, _FEWEST_FOLDS, _MOST_FOLDS)), list[splits.Split]()
+    while len(found) < study.runs:
+        found += splits.folds(data, np.arange(len(data.rows)), folds, rng)
+    return found[: study.runs]
 
 
-def _earned(fitness: Fitness, candidate: Weights, first: int, units: Indices) -> dict[int, float]:
-    """For each feature from `first` on, McNemar's p-value for the rows lost without it."""
-    validation = fitness.validation
-    class_weight = 1 / np.bincount(validation.truth)[validation.truth]
+def _places(ranking: Ranking, runs: Sequence[RankedRun]) -> list[int]:
+    """Where in `SIZES` the panels of `ranking` are: its signals, and as far on as runs can tell."""
+    first = max(bisect_right(SIZES, ranking.signals) - 1, 1)
+    reach = min(len(ranking.terms), max(len(run.ranking.terms) for run in runs), SIZES[-1])
+    last = bisect_left(SIZES, reach) if reach > ranking.signals else first
+    return list(range(first, last + 1)) if ranking.terms else [0]
 
-    def right(weights: Weights) -> Weights:
-        fitness.checkpoint()
-        predictions = validation.predict(fitness.learner, fitness.with_kept(weights))
-        return class_weight * (predictions.labels == validation.truth)
 
-    if first == len(candidate):
-        return {}
-    p_values, with_all = {}, right(candidate)
-    for at in range(first, len(candidate)):
-        gain = with_all - right(candidate * (np.arange(len(candidate)) != at))
-        by_unit = np.bincount(units[validation.rows], gain)
-        # Twice the variance, because the folds train each other.
-        p_values[at] = float(ndtr(-gain.sum() / np.sqrt(2 * (by_unit @ by_unit) + 1e-12)))
-    return p_values
+def _votes(
+    evaluator: Evaluator, runs: Sequence[RankedRun], size: int, unseen: Predictions
+) -> list[Vote]:
+    names, votes = evaluator.data.names, []
+    for run, end in zip(runs, np.cumsum([len(run.held_out) for run in runs]), strict=True):
+        ranking, own = run.ranking, slice(end - len(run.held_out), end)
+        weights = zip(ranking.features, ranking.weights, strict=True)
+        record = Run(
+            weights={names[feature]: float(weight) for feature, weight in weights if weight},
+            search_score=float(run.search_score),
+            fitness=ranking.history[-1] if ranking.history else 0.0,
+            held_out_score=evaluator.score(run.held_out, unseen.take(own)),
+            evaluations=ranking.evaluations,
+            computed=ranking.computed,
+            history=ranking.history,
+        )
+        panel = ranking.panel(size)
+        votes.append(Vote(record, ranking.features, ranking.weights, panel, ranking.links))
+    return votes
+
+
+def _steps(
+    evaluator: Evaluator, curve: Curve, ranking: Ranking, variant: int
+) -> tuple[PanelStep, ...]:
+    steps = []
+    for size, predictions in zip(curve.sizes, curve.predictions, strict=True):
+        panel, score = ranking.panel(size), evaluator.score(curve.rows, predictions[variant])
+        steps.append(PanelStep(evaluator.data.names[panel[-1]], len(panel), score))
+    return tuple(steps)

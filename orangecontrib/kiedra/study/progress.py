@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-COMPILING = "Compiling, on first use only (about half a minute)"
+COMPILING = "Compiling, on first use only (under a minute)"
 
 
 class Stopped(Exception):

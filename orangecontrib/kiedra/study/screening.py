@@ -6,10 +6,13 @@ from typing import Any
 import numpy as np
 
 from orangecontrib.kiedra.data.dataset import Dataset
+from orangecontrib.kiedra.data.limits import MIN_ROWS
 from orangecontrib.kiedra.data.preparation import prepare
-from orangecontrib.kiedra.screen.binning import Bins
-from orangecontrib.kiedra.screen.evidence import Table
-from orangecontrib.kiedra.screen.scanning import Scan, scan_table
+from orangecontrib.kiedra.data.wording import listed
+from orangecontrib.kiedra.screen.scanning import Scan, scan_subjects
+from orangecontrib.kiedra.screen.subjects import Subjects
+from orangecontrib.kiedra.study.classes import Classes
+from orangecontrib.kiedra.study.outcome import Outcome
 from orangecontrib.kiedra.study.progress import Progress
 from orangecontrib.kiedra.study.workers import Monitor, Workers, working
 
@@ -32,24 +35,32 @@ def scan(
     The parameters are those of `Kiedra` and its `fit`. A stop raises `Stopped`.
     """
     data = prepare(X, y, groups, keep)
+    outcome, seed = Classes.of(data, y), seed_of(random_state)
     with working(n_jobs, Monitor(watch, stop)) as workers:
-        return scan_dataset(data, max_order, effort, seed_of(random_state), workers, 1.0)
+        return scan_dataset(data, outcome, max_order, effort, seed, workers, 1.0)
 
 
 def scan_dataset(
-    data: Dataset, max_order: int, effort: float, seed: int, workers: Workers, share: float
+    data: Dataset,
+    outcome: Outcome,
+    max_order: int,
+    effort: float,
+    seed: int,
+    workers: Workers,
+    share: float,
 ) -> Scan:
     """Scan all rows, as `share` of the work that is being watched."""
     workers.monitor.begin("Scanning for interactions")
-    table = Table(
-        Bins.of(data.values, data.levels), data.labels, data.candidates, data.kept, data.units
-    )
-    return scan_table(
-        table,
-        max_order,
-        effort,
-        np.random.SeedSequence([seed, 1]),
-        lambda function, tasks, part: workers.all(function, tasks, part * share),
+    subjects = Subjects(data.features, outcome.response, data.candidates, data.kept, data.units)
+    complete = np.flatnonzero(subjects.testable)
+    if len(complete) < MIN_ROWS or not outcome.response.take(complete).deviance:
+        gapped = [data.names[each] for each in data.kept if not subjects.complete([each]).all()]
+        raise ValueError(
+            f"Too few rows of each outcome have a value for {listed(gapped)} to adjust for it; "
+            "fill those cells, or keep fewer covariates."
+        )
+    return scan_subjects(
+        subjects, max_order, effort, seed, lambda tasks, part: workers.all(tasks, part * share)
     )
 
 

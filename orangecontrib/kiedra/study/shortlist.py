@@ -1,63 +1,89 @@
-"""From a screen's evidence to where a search starts."""
+"""From the evidence to the terms that a search may order, and where it starts."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import logit
 
 from orangecontrib.kiedra.screen.evidence import Evidence
-from orangecontrib.kiedra.search import Start
+from orangecontrib.kiedra.screen.multiplicity import (
+    ALPHA,
+    LOG_ALPHA,
+    false_discovery_rates,
+    log_feature_tests,
+)
+from orangecontrib.kiedra.screen.subjects import Term
 from orangecontrib.kiedra.wrapper.learners import Weights
-from orangecontrib.kiedra.wrapper.machine import Indices
 
-_SHORTLIST = 100
-_CORE_DENSITY = 0.85
-_HUNCH = 8  # features that are tried together when none has evidence
-
-
-def largest_panel(rows: int) -> int:
-    """The most features that so many rows can support, and that a reader can take in."""
-    return int(np.clip(rows // 7, 8, 60))
+FALSE_DISCOVERIES = 0.2
+MOST_OTHERS = 60
+_FIRST_CHANCE, _HALVED_AT, _LONG_SHOT_CHANCE = 0.8, 10, 0.03
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Shortlist:
-    """The features that a search may choose from, its start, and its best first guess."""
+    """The signals, the other features that have evidence, and long shots; each best first.
 
-    features: Indices
-    start: Start
-    guess: Weights
+    Long shots fill the list, as they may tell only beside several others. They are the best of the
+    `unsupported` features that lack evidence.
+    """
+
+    signals: Sequence[Term]
+    supported: Sequence[Term]
+    long_shots: Sequence[Term]
+    unsupported: int
 
     @classmethod
-    def of(cls, evidence: Evidence, graded: bool) -> "Shortlist":
-        """Rank by evidence; features start in the pool as often as their evidence warrants.
+    def of(cls, evidence: Evidence) -> "Shortlist":
+        """A feature has evidence alone, beside the signals, or in a significant set.
 
-        For `graded` weights, they start as high as their z-score is against the highest.
+        The signals take no part in the false discovery rates, where they would carry noise along.
         """
-        candidates, core, supported = evidence.table.candidates, evidence.core, evidence.supported
-        in_core = np.isin(candidates, core)
-        ranking = np.lexsort((evidence.log_p[candidates], ~supported[candidates], ~in_core))
-        features = candidates[ranking[: max(_SHORTLIST, len(core))]]
-        place, backed = np.arange(len(features)), int(supported[features].sum())
-        largest = largest_panel(len(evidence.table.labels))
-
-        # Without evidence, the odds are the share of features with a main effect, raised a
-        # little by a small p-value.
-        mains = np.count_nonzero(supported) - len(core) + len(evidence.leading)
-        odds = (
-            (mains + 0.5)
-            / len(candidates)
-            * np.clip(0.1 / np.exp(evidence.main[features].clip(-50)), 1, None)
+        signals = [found.features for found in evidence.signals]
+        every = evidence.null.subjects.candidates
+        candidates = every[~np.isin(every, [feature for term in signals for feature in term])]
+        alone, beside, adjusted = (
+            each[candidates] for each in (evidence.alone, evidence.beside, evidence.log_p)
         )
-        density = np.minimum(odds / (1 + odds), 0.5)
-        density[:backed] = 0.5
-        density[len(core) :] *= min(1, 0.6 * largest / max(density[len(core) :].sum(), 1e-9))
-        density[: len(core)] = _CORE_DENSITY
+        ways = [
+            (false_discovery_rates(alone) < FALSE_DISCOVERIES, alone),
+            (false_discovery_rates(beside) < ALPHA, beside),
+            (adjusted < LOG_ALPHA, adjusted - log_feature_tests(len(every))),
+        ]
+        log_p = np.min([np.where(passes, values, np.inf) for passes, values in ways], axis=0)
+        has_evidence = log_p < np.inf
+        best = np.lexsort((beside, log_p))[: MOST_OTHERS if signals or has_evidence.any() else 0]
+        supported, long_shots = (
+            [(feature,) for feature in candidates[best[has_evidence[best] == kind]].tolist()]
+            for kind in (True, False)
+        )
+        return cls(signals, supported, long_shots, int(np.count_nonzero(~has_evidence)))
 
-        widest = min(backed, largest) if core else max(min(backed, largest), _HUNCH)
-        sizes = sorted({len(core), widest, *(size for size in (1, 2, 4, 8, 16) if size < widest)})
-        seeds = [place < size for size in sizes if size >= max(len(core), 1)]
-        seeds += [np.isin(features, found.features) for found in evidence.interactions[:4]]
-        guess = place < (len(core) if evidence.interactions else min(backed, largest))
-        z = np.sqrt(2 * (1 - np.minimum(evidence.log_p[features], 0)))
-        grade = np.where(graded & (place < backed), z / z.max(), 1)
-        return cls(features, Start(grade * density, grade * np.array(seeds)), guess.astype(float))
+    @property
+    def terms(self) -> list[Term]:
+        return [*self.signals, *self.supported, *self.long_shots]
+
+    def chances(self, graded: bool = False) -> Weights:
+        """Each term's chance to be in a first candidate. It falls with the term's place.
+
+        Signals are in every mask, as they are in every panel; `graded` weights may vary for them.
+        """
+        signals = np.full(len(self.signals), _FIRST_CHANCE if graded else 1)
+        places = np.arange(len(self.supported))
+        long_shots = np.full(len(self.long_shots), _LONG_SHOT_CHANCE)
+        return np.r_[signals, _FIRST_CHANCE / (1 + places / _HALVED_AT), long_shots]
+
+    def ordered(self, gains: Weights) -> list[Term]:
+        """The signals, then the rest by their log odds: those of `chances`, plus the `gains`.
+
+        A long shot starts at odds of one to the number of unsupported features, and is ranked only
+        if it ends above even.
+        """
+        terms = [*self.supported, *self.long_shots]
+        is_long_shot = np.arange(len(terms)) >= len(self.supported)
+        starts = logit(self.chances()[len(self.signals) :])
+        log_odds = gains + np.where(is_long_shot, -np.log1p(self.unsupported), starts)
+        order = np.argsort(-log_odds, kind="stable")
+        ranked = order[(log_odds[order] > 0) | ~is_long_shot[order]]
+        return [*self.signals, *(terms[at] for at in ranked)]

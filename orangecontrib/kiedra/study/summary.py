@@ -1,13 +1,12 @@
 """Findings in a few plain sentences."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from orangecontrib.kiedra.data.wording import counted, rows_by_class
-from orangecontrib.kiedra.study.findings import Findings, HeldOut, Interaction
+from orangecontrib.kiedra.study.findings import Findings, HeldOut, Interaction, Signal
 
 SMALLEST_P = 1e-300
-_LEVEL = 0.05
 _MOST_NAMES = 8
 _MOST_SETS = 3
 _METRIC_NAMES = {
@@ -28,6 +27,8 @@ def summarise(findings: Findings) -> list[str]:
         sentences.append(rows_by_class(findings.counts))
     if findings.kept:
         sentences.append(f"Every model also held {join_names(findings.kept)}.")
+    if findings.tells_signals and findings.discovered:
+        sentences += _confirmation(findings)
     sentences += _dependencies(findings)
     sentences.append(_score(findings.held_out, "On rows that the search never saw"))
     if findings.test is not None:
@@ -57,12 +58,28 @@ def metric_name(metric: str) -> str:
     return _METRIC_NAMES.get(metric, metric.replace("_", " "))
 
 
-def join_names(names: Sequence[str], most: int = _MOST_NAMES) -> str:
+def join_names(names: Sequence[str], most: int = _MOST_NAMES, last: str = "and") -> str:
     """``a, b and c``, counting the names after the first `most`."""
     shown = list(names)
     if len(shown) > most + 1:
         shown[most:] = [f"{len(shown) - most:,} more"]
-    return " and ".join([", ".join(shown[:-1]), shown[-1]] if len(shown) > 1 else shown)
+    return f" {last} ".join([", ".join(shown[:-1]), shown[-1]] if len(shown) > 1 else shown)
+
+
+def in_rank_order(findings: Findings, names: Iterable[str]) -> list[str]:
+    """`names` in the order in which the study's panels grow, or else by relevance."""
+    place = {name: at for at, name in enumerate(findings.ranking)}
+    keys = {one.name: (-one.relevance, one.p_value or 0) for one in findings.features}
+    return sorted(names, key=lambda name: (place.get(name, math.inf), keys[name]))
+
+
+def describe_stand_ins(signal: Signal) -> str:
+    """What could take the place of each member; empty if nothing could."""
+    return "; ".join(
+        join_names(others, last="or") + (f" for {member}" if len(signal.features) > 1 else "")
+        for member, others in signal.stand_ins.items()
+        if others
+    )
 
 
 def describe_coverage(findings: Findings) -> str:
@@ -95,12 +112,27 @@ def _panel(findings: Findings) -> str:
             f"Nothing was found: {findings.method} selected none of the {searched} "
             f"to predict {findings.target}{beyond}."
         )
-    rank = {one.name: (-one.relevance, one.p_value or 0) for one in findings.features}
-    ranked = sorted(findings.discovered, key=lambda name: rank[name])
+    ranked = in_rank_order(findings, findings.discovered)
     return (
         f"{findings.method} selected {len(ranked):,} of {searched} "
         f"to predict {findings.target}: {join_names(ranked)}."
     )
+
+
+def _confirmation(findings: Findings) -> list[str]:
+    confirmed = in_rank_order(findings, findings.confirmed)
+    others = len(findings.discovered) - len(confirmed)
+    if not confirmed:
+        return ["No single one is confirmed by a test; they were chosen for how well they predict."]
+    sentences = [f"Tests adjusted for the search confirm {join_names(confirmed)}."]
+    if others:
+        rest = "The other one is" if others == 1 else f"The other {others:,} are"
+        sentences[0] += f" {rest} there to predict, and not confirmed."
+    stand_ins = findings.stand_ins
+    if swaps := [name for name in confirmed if stand_ins.get(name)]:
+        parts = [f"{join_names(stand_ins[name], 3, 'or')} for {name}" for name in swaps]
+        sentences.append(f"These could stand in: {_list_parts(parts)}.")
+    return sentences
 
 
 def _dependencies(findings: Findings) -> list[str]:
@@ -123,10 +155,12 @@ def _dependencies(findings: Findings) -> list[str]:
 
 
 def _list_sets(sets: list[Interaction], link: str) -> str:
-    parts = [f"{link.join(one.features)} ({state_p(one.p_value)})" for one in sets[:_MOST_SETS]]
-    if len(sets) > _MOST_SETS:
-        parts.append(f"and {len(sets) - _MOST_SETS:,} more")
-    return "; ".join(parts)
+    return _list_parts([f"{link.join(one.features)} ({state_p(one.p_value)})" for one in sets])
+
+
+def _list_parts(parts: list[str]) -> str:
+    more = [f"and {len(parts) - _MOST_SETS:,} more"] if len(parts) > _MOST_SETS else []
+    return "; ".join([*parts[:_MOST_SETS], *more])
 
 
 def _score(held_out: HeldOut, where: str) -> str:
@@ -146,13 +180,4 @@ def _certainty(findings: Findings) -> str:
     evidence = f"{state_p(findings.p_value)}, adjusted for the search"
     if not findings.discovered:
         return f"The evidence is not enough to name a feature ({evidence})."
-    panel = set(findings.discovered)
-    weak = [
-        one.name for one in findings.features if one.name in panel and (one.p_value or 0) >= _LEVEL
-    ]
-    doubt = (
-        f" The evidence is weaker for {join_names(weak)} (adjusted p of {_LEVEL} or more)."
-        if weak
-        else ""
-    )
-    return f"Chance is an unlikely explanation ({evidence}).{doubt}"
+    return f"Chance is an unlikely explanation ({evidence})."

@@ -14,6 +14,7 @@ from joblib.parallel import get_active_backend
 from orangecontrib.kiedra.blas import one_blas_thread
 from orangecontrib.kiedra.compiling import on_compiling
 from orangecontrib.kiedra.study.progress import COMPILING, Progress, Stopped
+from orangecontrib.kiedra.tasks import Key, Task
 
 
 class Monitor:
@@ -53,50 +54,47 @@ class Monitor:
 
 
 class Workers:
-    """Runs independent tasks; results come in the tasks' order, whoever computed them.
-
-    A task is a tuple of arguments. The first is large, and is shared by many tasks.
-    """
+    """Runs independent tasks; results come by key, in the tasks' order, whoever computed them."""
 
     def __init__(self, parallel: Parallel, monitor: Monitor, dask_client: Any) -> None:
         self._parallel, self.monitor, self._client = parallel, monitor, dask_client
-        self.n_jobs = parallel.n_jobs
 
-    def finished(self, function: Callable[..., Any], tasks: Sequence[tuple], share: float) -> list:
+    def finished(self, tasks: Sequence[Task], share: float) -> dict[Key, Any]:
         """The results of the tasks that end before a stop. They are `share` of all progress."""
-        monitor, results = self.monitor, []
+        monitor, results = self.monitor, {}
         waiting = takewhile(lambda _: not monitor.stopped(), self._sent_once(tasks))
         # A lone task would take less time than joblib needs to notice that it is done.
         parallel = self._parallel if len(tasks) > 1 or self._client else Parallel(1)
-        for result in parallel(delayed(_attempt)(function, monitor, *t) for t in waiting):
+        calls = (delayed(_attempt)(t.function, monitor, t.shared, *t.arguments) for t in waiting)
+        for result, task in zip(parallel(calls), tasks, strict=False):
             if result is not None:
-                results.append(result)
+                results[task.key] = result
                 monitor.fraction += share / len(tasks)
                 monitor.report()
         return results
 
-    def _sent_once(self, tasks: Sequence[tuple]) -> Sequence[tuple]:
+    def all(self, tasks: Sequence[Task], share: float) -> dict[Key, Any]:
+        """The results of all tasks; raises `Stopped` at a stop."""
+        results = self.finished(tasks, share)
+        if len(results) < len(tasks):
+            raise Stopped
+        return results
+
+    def _sent_once(self, tasks: Sequence[Task]) -> Sequence[Task]:
         """On Dask, the data becomes a task's result, which each worker fetches once.
 
         Scattered data would be lost with the workers that hold it; a result is made again.
         """
         if self._client is None:
             return tasks
-        shared = {id(task[0]): task[0] for task in tasks}
+        shared = {id(task.shared): task.shared for task in tasks}
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             futures = {
                 key: self._client.submit(partial(_itself, data), key=f"kiedra-data-{uuid4()}")
                 for key, data in shared.items()
             }
-        return [(futures[id(task[0])], *task[1:]) for task in tasks]
-
-    def all(self, function: Callable[..., Any], tasks: Sequence[tuple], share: float) -> list:
-        """The results of all tasks; raises `Stopped` at a stop."""
-        results = self.finished(function, tasks, share)
-        if len(results) < len(tasks):
-            raise Stopped
-        return results
+        return [task._replace(shared=futures[id(task.shared)]) for task in tasks]
 
 
 def _itself(data: Any) -> Any:

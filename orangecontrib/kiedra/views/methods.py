@@ -9,6 +9,15 @@ REFERENCE = (
     "kernel-guided probabilistic model-building evolution. BioData Mining 10:12. "
     "doi:10.1186/s13040-017-0131-y"
 )
+_SIGNALS_AND_PANEL = (
+    "Signals were found by forward selection, with logistic score tests and saddlepoint tails; "
+    "each member's stand-ins are the rest of its 95% credible set.",
+    "The search ranked the other features that passed Benjamini and Hochberg's procedure at 20%, "
+    "or that the kernel gave evidence for.",
+    "The panel holds the signals, and as much of that ranking as the runs' held-out likelihood "
+    "favoured; each held-out row was scored under a choice that was made without it.",
+    "Risks were calibrated on the held-out rows by Platt's method.",
+)
 _SCALINGS = {
     "standard": "Features were standardised.",
     "minmax": "Features were scaled to the range 0 to 1.",
@@ -25,24 +34,31 @@ def describe_methods(findings: Findings) -> str:
 
 def _search(findings: Findings) -> list[str]:
     settings = findings.settings
-    optimizer, penalty = settings["optimizer"], settings["size_penalty"]
-    price = "a size penalty that depends on the number of rows"
-    if penalty is not None:
-        price = f"a size penalty of {penalty:.3g}" if penalty else "no size penalty"
+    optimizer = settings["optimizer"]
     return [
         f"We searched {counted(len(findings.features), 'feature')} in "
         f"{counted(findings.rows, 'row')} for predictors of {findings.target} with "
         f"{findings.method} (Rodriguez and Rojas-Galeano, 2017; random seed {findings.seed}).",
         f"In each of {counted(len(findings.runs), 'run')}, {optimizer['name']} evolved a pool of "
         f"{optimizer['pool']} feature weightings for up to {optimizer['iterations']} generations.",
-        f"Weightings were scored by {metric_name(settings['scoring'])} in stratified "
-        f"{settings['cv']}-fold cross-validation, with {price}.",
+        _fitness(findings),
         f"The classifier was {settings['learner']}.",
         "Related rows stayed on one side of every split." if settings["grouped"] else "",
         _SCALINGS.get(settings["scaling"], ""),
         f"Every model held {join_names(findings.kept, most=50)}." if findings.kept else "",
         "A feature's relevance is its mean weight in the runs' best weightings.",
     ]
+
+
+def _fitness(findings: Findings) -> str:
+    settings, penalty = findings.settings, findings.settings["size_penalty"]
+    if findings.tells_signals:
+        score, automatic = "the marginal likelihood of a least-squares SVM", "one nat per feature"
+    else:
+        metric, automatic = metric_name(settings["scoring"]), "a share that suits the rows"
+        score = f"{metric} in stratified {settings['cv']}-fold cross-validation"
+    amount = automatic if penalty is None else f"{penalty:.3g}"
+    return f"Weightings were scored by {score}, with a size penalty of {amount}."
 
 
 def _published(findings: Findings) -> list[str]:
@@ -64,17 +80,15 @@ def _tested(findings: Findings) -> list[str]:
     return [
         f"The searches started from a screen of single features{sets}.",
         describe_coverage(findings) if findings.coverage else "",
-        "Each run held out a fold of the rows, and screened, tuned and searched on the rest; it "
-        "used a set proposed by the scan of all rows only if its own rows bore that set out.",
-        "The held-out score pools the runs' predictions for their held-out rows, with a jackknife "
-        "95% interval.",
+        "Each run held out a fold of the rows, and tested and searched on the rest; it used a set "
+        "proposed by the scan of all rows only if its own rows bore that set out.",
         "Synergy was tested by the likelihood ratio of a set's full table against its lower-order "
         "terms, and redundancy by the dependence of two features within the classes.",
         "P-values were adjusted for the search by Bonferroni's method.",
-        "Features were selected only if the study as a whole was significant at 0.05. The panel "
-        "is then the prefix of the relevance ranking with the best cross-validated score for its "
-        "size, among features with an adjusted p-value below 0.05 or a main effect that passes "
-        "Benjamini and Hochberg's procedure.",
+        "Features were selected only if the study as a whole was significant at 0.05.",
+        *(_SIGNALS_AND_PANEL if findings.tells_signals else ()),
+        "The held-out score pools the runs' predictions for their held-out rows, with a jackknife "
+        "95% interval.",
         "The final kernel was a sum, with one term for each group of interacting features."
         if findings.model.get("parts")
         else "",

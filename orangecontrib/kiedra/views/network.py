@@ -154,6 +154,8 @@ def describe_feature(feature: Feature) -> str:
     lines = [feature.name, f"Relevance {feature.relevance:.2f}, stability {feature.stability:.0%}"]
     if feature.p_value is not None and feature.role != "kept":
         lines.append(f"Adjusted p-value {format_p(feature.p_value)}")
+    if feature.confirmed:
+        lines.append("Confirmed: a member of a signal")
     if feature.role != "candidate":
         lines.append("Kept in every model" if feature.role == "kept" else "Left out of the search")
     return "\n".join(lines)

@@ -183,7 +183,7 @@ class Picture:
             x += width + 16
         self.y += ROW + 2
 
-    def tint(self, colour: str, share: float) -> Colour:
+    def tint(self, colour: Colour, share: float) -> Colour:
         """`colour` at a `share` of its strength."""
         return to_rgba(colour, min(max(share, 0.0), 1.0))
 

@@ -25,8 +25,10 @@ def ranked(findings: Findings) -> list[Feature]:
 def candidates(findings: Findings) -> list[Feature]:
     """The order in which panels grow: the study's own, which asks for evidence, then the rest."""
     features = [feature for feature in ranked(findings) if feature.role == "candidate"]
-    on_curve = {step.feature: step.size for step in findings.panel_curve}
-    return sorted(features, key=lambda feature: on_curve.get(feature.name, math.inf))
+    # Findings from version 0.1 have no ranking, but a step of the curve for each feature.
+    order = findings.ranking or [step.feature for step in findings.panel_curve]
+    place = {name: at for at, name in enumerate(order)}
+    return sorted(features, key=lambda feature: place.get(feature.name, math.inf))
 
 
 def leading(
@@ -39,7 +41,7 @@ def leading(
     features = ranked(findings)
     if len(features) > count and key != "ReliefF":
         # Of a wide table, a few arbitrary features that have nothing to show would only distract.
-        telling = [f for f in features if f.relevance or _p_or_last(f) < 1]
+        telling = [f for f in features if f.relevance or f.stability or _p_or_last(f) < 1]
         features = telling or features
     if key == "Stability":
         features.sort(key=lambda feature: -feature.stability)

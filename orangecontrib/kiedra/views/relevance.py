@@ -161,7 +161,7 @@ def draw_curve(ranking: Ranking, picture: Picture) -> None:
         picture.explain_empty(
             "The paper's protocol cuts the ranking at a fixed relevance, and scores no other size."
             if findings.p_value is None
-            else "No panel sizes were compared: the study found nothing, or was stopped early."
+            else "No panel sizes were compared: the study found nothing."
         )
         return
     scores = [step.score for step in steps]
@@ -215,8 +215,8 @@ def draw_curve(ranking: Ranking, picture: Picture) -> None:
         legend.append(([VERMILION], "Cut-off"))
     picture.legend(legend)
     picture.caption(
-        "Filled dots are selected. The curve is scored on the rows that ranked the features, so "
-        "it is optimistic; quote the held-out score, which belongs to the study's own selection."
+        "Filled dots are selected. The best point of a curve is optimistic; quote the held-out "
+        "score, which allows for the choice of the size."
     )
 
 
@@ -260,10 +260,17 @@ def _cell(ranking: Ranking, row: Feature, column: str) -> str:
     return "–" if score is None else f"{score:z.3f}"
 
 
-def _colour(ranking: Ranking, picture: Picture, row: Feature) -> str:
+def _colour(ranking: Ranking, picture: Picture, row: Feature) -> Colour:
     if row.role == "kept":
         return ORANGE
-    return picture.theme.accent if row.name in ranking.chosen else picture.theme.faint
+    if row.name not in ranking.chosen:
+        return picture.theme.faint
+    unconfirmed = ranking.findings.tells_signals and not row.confirmed
+    return _pale(picture) if unconfirmed else picture.theme.accent
+
+
+def _pale(picture: Picture) -> Colour:
+    return picture.tint(picture.theme.accent, 0.5)
 
 
 def _role_legend(ranking: Ranking, picture: Picture) -> list[tuple[Sequence[Colour], str]]:
@@ -271,6 +278,11 @@ def _role_legend(ranking: Ranking, picture: Picture) -> list[tuple[Sequence[Colo
         ([picture.theme.accent], "Selected"),
         ([picture.theme.faint], "Not selected"),
     ]
+    if ranking.findings.tells_signals:
+        legend[:1] = [
+            ([picture.theme.accent], "Confirmed"),
+            ([_pale(picture)], "Selected, not confirmed"),
+        ]
     if ranking.findings.kept:
         legend.append(([ORANGE], "Kept covariate"))
     return legend

@@ -8,7 +8,7 @@ from typing import Any
 import jinja2
 
 from orangecontrib.kiedra.study.findings import Findings
-from orangecontrib.kiedra.study.summary import format_p, summarise
+from orangecontrib.kiedra.study.summary import describe_stand_ins, format_p, summarise
 from orangecontrib.kiedra.views.dependencies import draw_matrix, draw_network, draw_tree
 from orangecontrib.kiedra.views.evidence import draw_evidence
 from orangecontrib.kiedra.views.marks import printable
@@ -43,6 +43,7 @@ def render_report(findings: Findings) -> str:
     environment.filters.update(
         p_value=format_p,
         link_name=link_name,
+        stand_ins=describe_stand_ins,
         strength=lambda link: format_strength(link.kind, link.strength),
         svg=lambda picture: base64.b64encode(picture.encode("svg")).decode(),
     )

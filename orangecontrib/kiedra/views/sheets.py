@@ -18,13 +18,24 @@ from orangecontrib.kiedra.views.ranking import ranked
 
 def feature_sheet(findings: Findings) -> pd.DataFrame:
     """Every feature, from the most relevant down."""
-    panel = set(findings.selected)
+    panel, stand_ins = set(findings.selected), findings.stand_ins
     rows = [
-        (one.name, one.name in panel, one.relevance, one.stability, one.p_value, one.role)
+        (
+            *(one.name, one.name in panel, one.relevance, one.stability, one.p_value, one.role),
+            *(one.confirmed, "; ".join(stand_ins.get(one.name, ()))),
+        )
         for one in ranked(findings)
     ]
     return _sheet(
-        rows, feature=str, selected=bool, relevance=float, stability=float, p_value=float, role=str
+        rows,
+        feature=str,
+        selected=bool,
+        relevance=float,
+        stability=float,
+        p_value=float,
+        role=str,
+        confirmed=bool,
+        stand_ins=str,
     )
 
 

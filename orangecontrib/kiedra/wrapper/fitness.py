@@ -1,7 +1,6 @@
 """The cost function that an optimizer maximizes."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
@@ -9,6 +8,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from orangecontrib.kiedra.wrapper.learners import CrossValidation, Weights
 from orangecontrib.kiedra.wrapper.metrics import check_metric, score_parts
+
+
+def check_size_penalty(size_penalty: float) -> None:
+    """Refuse a penalty that is no share."""
+    if not 0 <= size_penalty < 1:
+        raise ValueError(f"size_penalty is {size_penalty}; use a share from 0 to below 1.")
 
 
 class Fitness:
@@ -27,7 +32,6 @@ class Fitness:
     def __init__(
         self,
         validation: CrossValidation,
-        learner: Any,
         scoring: str,
         size_penalty: float = 0.0,
         kept: int = 0,
@@ -35,12 +39,11 @@ class Fitness:
         checkpoint: Callable[[], None] = lambda: None,
     ) -> None:
         check_metric(scoring)
-        if not 0 <= size_penalty < 1:
-            raise ValueError(f"size_penalty is {size_penalty}; use a share from 0 to below 1.")
-        self.validation, self.learner, self.scoring = validation, learner, scoring
+        check_size_penalty(size_penalty)
+        self.validation, self.scoring = validation, scoring
         self.size_penalty, self.n_jobs = size_penalty, n_jobs
         self.checkpoint = checkpoint
-        self.n_variables = int(validation.sample.encoding.feature[-1]) + 1 - kept
+        self.n_variables = int(validation.sample.encoding.feature.max(initial=-1)) + 1 - kept
         self.computed = 0
         self._kept = np.ones(kept)
         self._scores: dict[bytes, float] = {}
@@ -64,15 +67,11 @@ class Fitness:
         self.computed += len(new)
         return np.array([self._scores[key] for key in keys])
 
-    def with_kept(self, candidate: Weights) -> Weights:
-        """A weight for every feature of the sample."""
-        return np.concatenate([candidate, self._kept])
-
-    def score(self, candidate: Weights, learner: Any = None) -> float:
-        """One candidate's score, past the cache, with our learner or a variant of it."""
+    def score(self, candidate: Weights) -> float:
+        """One candidate's score, past the cache."""
         self.checkpoint()
-        validation, learner = self.validation, self.learner if learner is None else learner
-        predictions = validation.predict(learner, self.with_kept(candidate))
+        validation = self.validation
+        predictions = validation.predict(np.concatenate([candidate, self._kept]))
         by_fold = score_parts(self.scoring, validation.truth, predictions, validation.folds)
         return by_fold.sum() / len(by_fold)
 

@@ -6,10 +6,10 @@ Points are the columns of a float32 array, so that one kernel row is a few conti
 from typing import NamedTuple
 
 import numpy as np
-from numpy import float32, int32
+from numpy import float32
 from numpy.typing import NDArray
 
-from orangecontrib.kiedra.compiling import aligned, compiled, inner
+from orangecontrib.kiedra.compiling import aligned, compiled, exp_of_negative, inner
 
 RBF, POLY, LINEAR, SIGMOID = range(4)  # the order of settings.KERNELS
 LANES = 64  # rows are padded to a multiple of this, which spares loops their scalar remainder
@@ -76,28 +76,12 @@ def claim(store: Store, row: int, pinned: int) -> int:
 
 
 @inner
-def _exp(x: float32) -> float32:
-    """exp(x) for x <= 0 in operations that vectorise; the clamp keeps denormals away."""
-    power = min(max(x, float32(-50)), float32(0)) * float32(1.4426950408889634)
-    whole = np.rint(power)
-    rest = power - whole
-    series = float32(1.5403530e-4)  # Taylor's series of 2 ** rest
-    series = series * rest + float32(1.3333558e-3)
-    series = series * rest + float32(9.6181291e-3)
-    series = series * rest + float32(5.5504109e-2)
-    series = series * rest + float32(2.4022651e-1)
-    series = series * rest + float32(6.9314718e-1)
-    series = series * rest + float32(1)
-    return series * int32((int32(whole) + 127) << 23).view(float32)
-
-
-@inner
 def _apply(kernel: Kernel, row: Floats) -> None:
     """Turn squared distances (RBF) or products (the others) into kernel values, in place."""
     gamma, coef0 = float32(kernel.gamma), float32(kernel.coef0)
     if kernel.kind == RBF:
         for k in range(row.size):
-            row[k] = _exp(-gamma * row[k])
+            row[k] = exp_of_negative(-gamma * row[k])
     elif kernel.kind == POLY:
         for k in range(row.size):
             base = gamma * row[k] + coef0

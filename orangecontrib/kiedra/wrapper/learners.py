@@ -5,7 +5,7 @@ An `SVM` runs on the compiled solver; any other classifier runs through its own 
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations, pairwise, product
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,13 +15,13 @@ from sklearn.svm import SVC
 
 from orangecontrib.kiedra.wrapper import machine
 from orangecontrib.kiedra.wrapper.encoding import Encoding
-from orangecontrib.kiedra.wrapper.kernels import RBF, Floats, Kernel, fill_block
+from orangecontrib.kiedra.wrapper.kernels import RBF, Floats, Kernel
 from orangecontrib.kiedra.wrapper.machine import Indices
 from orangecontrib.kiedra.wrapper.metrics import Predictions
 from orangecontrib.kiedra.wrapper.settings import KERNELS, SVM
 
 Weights = NDArray[np.float64]
-_BLOCK_VALUES = 4_000_000
+_LEAST_CHANCE = 1e-300
 
 
 def as_learner(learner: Any, class_index: Callable[[Any], int], seed: int = 0) -> Any:
@@ -66,21 +66,11 @@ class Sample:
     classes: int
     names: tuple[str, ...] = ()
 
-    @classmethod
-    def encode(
-        cls,
-        values: Floats,
-        levels: Indices,
-        labels: Indices,
-        classes: int,
-        scaling: str | None,
-        names: Sequence[str] = (),
-    ) -> "Sample":
-        """Learn an encoding from `values` (rows, features), and apply it to them."""
-        encoding = Encoding.learn(values, levels, scaling)
-        return cls(
-            encoding, encoding.apply(values), np.array(labels, np.intp), classes, tuple(names)
-        )
+    @cached_property
+    def centred(self) -> tuple[Floats, Floats]:
+        """The columns less their means, and the means."""
+        centre = self.columns.mean(axis=1, keepdims=True)
+        return self.columns - centre, centre
 
 
 def _geometry(svm: SVM, sample: Sample, weights: Weights) -> tuple[Kernel, Indices, Floats]:
@@ -111,10 +101,9 @@ def _weighted(columns: Floats, scales: Floats) -> Floats:
 
 def _centred(learner: Any, sample: Sample) -> tuple[Floats, Floats]:
     """Columns around zero for RBF, whose distances would drown in float32 otherwise."""
-    centre = np.zeros((len(sample.columns), 1), np.float32)
     if isinstance(learner, SVM) and learner.kernel == KERNELS[RBF]:
-        centre = sample.columns.mean(axis=1, keepdims=True)
-    return sample.columns - centre, centre
+        return sample.centred
+    return np.ascontiguousarray(sample.columns), np.zeros((len(sample.columns), 1), np.float32)
 
 
 def _class_weights(svm: SVM, labels: Indices, classes: int) -> Weights:
@@ -127,11 +116,11 @@ def _class_weights(svm: SVM, labels: Indices, classes: int) -> Weights:
 
 @dataclass(frozen=True, eq=False)
 class _Majority:
-    shares: Floats
+    counts: Indices
 
     def predict(self, columns: Floats) -> Predictions:
-        rows = columns.shape[1]
-        return Predictions(np.full(rows, self.shares.argmax()), np.tile(self.shares, (rows, 1)))
+        margins = np.zeros((columns.shape[1], len(self.counts)), np.float32)
+        return Predictions(np.full(len(margins), self.counts.argmax()), margins)
 
 
 @dataclass(frozen=True, eq=False)
@@ -147,24 +136,8 @@ class _TrainedSVM:
 
     def predict(self, columns: Floats) -> Predictions:
         points = (columns - self.centre)[self.used] * self.factors[:, None]
-        rows, classes = points.shape[1], len(self.intercepts)
-        votes, margins = np.zeros((2, 1, classes, rows), np.float32)
-        pulls = np.zeros((classes, classes, rows), np.float32)  # of one class against another
-        step = max(1, _BLOCK_VALUES // max(1, len(self.support_labels)))
-        terms = pairwise([0, *self.kernel.ends])
-        for (low, high), label in product(terms, np.unique(self.support_labels)):
-            own = self.support_labels == label
-            support = self.support[low:high].compress(own, axis=1)
-            for start in range(0, rows, step):
-                chunk = np.ascontiguousarray(points[low:high, start : start + step])
-                block = np.empty((support.shape[1], chunk.shape[1]), np.float32)
-                fill_block(self.kernel, support, chunk, block)
-                pulls[label, :, start : start + step] += self.coef[:, own] @ block
-        for first, second in combinations(range(classes), 2):
-            decisions = pulls[first, second] + pulls[second, first] + self.intercepts[first, second]
-            machine.cast_votes(decisions, first, second, votes[0], margins[0])
-        every = np.arange(rows)
-        return Predictions(*machine.read_out(votes, margins, np.zeros_like(every), every))
+        support = self.support, self.support_labels, self.coef, self.intercepts
+        return Predictions(*machine.decide(self.kernel, *support, np.ascontiguousarray(points)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -177,14 +150,15 @@ class _TrainedOther:
     def predict(self, columns: Floats) -> Predictions:
         matrix = _weighted(columns, self.scales).T.astype(np.float64)
         labels = np.asarray(self.classifier.predict(matrix)).astype(np.intp)
-        margins = np.zeros((len(labels), self.classes), np.float32)
+        margins = np.full((len(labels), self.classes), np.log(_LEAST_CHANCE), np.float32)
         if hasattr(self.classifier, "predict_proba"):
-            margins[:, self.seen] = self.classifier.predict_proba(matrix)
+            chances = np.asarray(self.classifier.predict_proba(matrix), np.float64)
+            margins[:, self.seen] = np.log(np.maximum(chances, _LEAST_CHANCE))
         elif hasattr(self.classifier, "decision_function"):
             values = self.classifier.decision_function(matrix)
             margins[:, self.seen] = np.c_[-values, values] if values.ndim == 1 else values
         else:
-            margins[np.arange(len(labels)), labels] = 1
+            margins[np.arange(len(labels)), labels] = 0
         return Predictions(labels, margins)
 
 
@@ -196,7 +170,7 @@ def train(learner: Any, sample: Sample, weights: Weights) -> Trained:
     labels, classes, scales = sample.labels, sample.classes, sample.encoding.scales(weights)
     counts = np.bincount(labels, minlength=classes)
     if not scales.any() or np.count_nonzero(counts) < 2:
-        return _Majority((counts / counts.sum()).astype(np.float32))
+        return _Majority(counts)
     if not isinstance(learner, SVM):
         matrix = _weighted(sample.columns, scales).T.astype(np.float64)
         classifier = clone(learner)
@@ -213,12 +187,12 @@ def train(learner: Any, sample: Sample, weights: Weights) -> Trained:
         kernel, *merged, bounds, classes, learner.tolerance, memory
     )
     held = np.flatnonzero(coef.any(axis=0))
-    support = points.take(held, axis=1), point_labels[held], coef[:, held]
+    support = points.take(held, axis=1), point_labels[held], coef.take(held, axis=1)
     return _TrainedSVM(kernel, centre, used, factors, *support, intercepts)
 
 
 class CrossValidation:
-    """Fixed folds of a sample, for one kind of learner.
+    """Fixed folds of a sample, for one learner.
 
     Attributes
     ----------
@@ -229,7 +203,7 @@ class CrossValidation:
     def __init__(
         self, learner: Any, sample: Sample, splits: Sequence[tuple[Indices, Indices]]
     ) -> None:
-        self.sample, self._splits = sample, splits
+        self.sample, self._splits, self._learner = sample, splits, learner
         self.rows = np.concatenate([test for _, test in splits]).astype(np.intp)
         self.folds = np.repeat(np.arange(len(splits)), [len(test) for _, test in splits])
         self.truth = sample.labels[self.rows]
@@ -242,11 +216,11 @@ class CrossValidation:
                 labels = sample.labels[training]
                 np.add.at(bounds, training, _class_weights(learner, labels, sample.classes)[labels])
 
-    def predict(self, learner: Any, weights: Weights) -> Predictions:
-        """Predict each fold's rows from the others. `learner` may differ in C and width."""
-        sample = self.sample
+    def predict(self, weights: Weights) -> Predictions:
+        """Predict each fold's rows from the others."""
+        sample, learner = self.sample, self._learner
         if not isinstance(learner, SVM) or not weights.any():
-            parts = [self._predict_fold(learner, weights, *split) for split in self._splits]
+            parts = [self._predict_fold(weights, *split) for split in self._splits]
             return Predictions(*map(np.concatenate, zip(*parts, strict=True)))
         kernel, used, factors = _geometry(learner, sample, weights)
         merged = machine.merge_rows(self._columns, used, factors, sample.labels, self._by_class)
@@ -261,9 +235,7 @@ class CrossValidation:
         self._spare_memory.append(memory)
         return Predictions(*machine.read_out(votes, margins, self.folds, merged[1][self.rows]))
 
-    def _predict_fold(
-        self, learner: Any, weights: Weights, training: Indices, test: Indices
-    ) -> Predictions:
+    def _predict_fold(self, weights: Weights, training: Indices, test: Indices) -> Predictions:
         columns, labels = self.sample.columns, self.sample.labels
         seen = replace(self.sample, columns=columns[:, training], labels=labels[training])
-        return train(learner, seen, weights).predict(columns[:, test])
+        return train(self._learner, seen, weights).predict(columns[:, test])

@@ -10,6 +10,7 @@ from orangecontrib.kiedra.wrapper.kernels import (
     Kernel,
     RowCache,
     cached_row,
+    fill_block,
     open_cache,
     padded,
 )
@@ -17,6 +18,7 @@ from orangecontrib.kiedra.wrapper.smo import open_dual, set_bounds, solve
 
 Indices = NDArray[np.intp]
 _MOST_CACHED_VALUES = 48_000_000
+_DECIDED_AT_ONCE = 256
 
 
 def cache_memory(rows: int) -> tuple[Floats, Floats, Floats]:
@@ -105,15 +107,18 @@ def _add_row(cache: RowCache, point: int, coef: float, decisions: Floats) -> Non
         decisions[k] += float32(coef) * row[k]
 
 
-@compiled
-def cast_votes(decisions: Floats, first: int, second: int, votes: Floats, margins: Floats) -> None:
-    """Count one pair's decisions into `votes` and `margins`, both (classes, points)."""
+@inner
+def _cast_votes(decisions: Floats, first: int, second: int, votes: Floats, margins: Floats) -> None:
+    """Count one pair's decisions into `votes` and `margins`, both (classes, points).
+
+    A class's margin is its worst decision against any other, and starts from infinity.
+    """
     for k in range(votes.shape[1]):
         won = float32(decisions[k] > 0)
         votes[first, k] += won
         votes[second, k] += float32(1) - won
-        margins[first, k] += decisions[k]
-        margins[second, k] -= decisions[k]
+        margins[first, k] = min(margins[first, k], decisions[k])
+        margins[second, k] = min(margins[second, k], -decisions[k])
 
 
 @compiled
@@ -147,7 +152,7 @@ def train_folds(
 
     cache = open_cache(kernel, points, memory[0])
     votes = np.zeros((folds, classes, count), float32)
-    margins = np.zeros((folds, classes, count), float32)
+    margins = np.full((folds, classes, count), float32(np.inf))
     coef, intercepts = np.zeros((classes, count), float32), np.zeros((classes, classes), float32)
     decisions = aligned_zeros(1, points.shape[1])[0]
     for first in range(classes):
@@ -174,7 +179,7 @@ def train_folds(
                         decisions[k] += dual.signs[k] - dual.gradient[k]
                     elif value != 0:
                         _add_row(cache, members[k], value, decisions)
-                cast_votes(decisions, first, second, votes[fold], margins[fold])
+                _cast_votes(decisions, first, second, votes[fold], margins[fold])
     return votes, margins, coef, intercepts
 
 
@@ -190,4 +195,45 @@ def read_out(
             picked[k, label] = margins[folds[k], label, points[k]]
             if votes[folds[k], label, points[k]] > votes[folds[k], winners[k], points[k]]:
                 winners[k] = label
+    return winners, picked
+
+
+@compiled
+def decide(
+    kernel: Kernel,
+    support: Floats,
+    labels: Indices,
+    coef: Floats,
+    intercepts: Floats,
+    points: Floats,
+) -> tuple[Indices, Floats]:
+    """`read_out` for new `points`, from the machines of `train_folds` and their support points."""
+    classes, count = len(intercepts), points.shape[1]
+    winners, picked = np.empty(count, np.intp), np.empty((count, classes), float32)
+    for start in range(0, count, _DECIDED_AT_ONCE):
+        size, low = min(_DECIDED_AT_ONCE, count - start), 0
+        pulls = np.zeros((classes, classes, size), float32)  # of one class against another
+        block = np.empty((labels.size, size), float32)
+        for high in kernel.ends:
+            fill_block(
+                kernel, support[low:high], points[low:high, start : start + size].copy(), block
+            )
+            low = high
+            for point in range(labels.size):
+                for other in range(classes):
+                    for k in range(size if coef[other, point] else 0):
+                        pulls[labels[point], other, k] += coef[other, point] * block[point, k]
+        votes = np.zeros((1, classes, size), float32)
+        margins = np.full((1, classes, size), float32(np.inf))
+        for first in range(classes):
+            for second in range(first + 1, classes):
+                decisions = pulls[first, second]
+                for k in range(size):
+                    decisions[k] += pulls[second, first, k] + intercepts[first, second]
+                _cast_votes(decisions, first, second, votes[0], margins[0])
+        labelled, margin_of = read_out(votes, margins, np.zeros(size, np.intp), np.arange(size))
+        for k in range(size):
+            winners[start + k] = labelled[k]
+            for label in range(classes):
+                picked[start + k, label] = margin_of[k, label]
     return winners, picked

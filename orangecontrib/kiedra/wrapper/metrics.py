@@ -16,6 +16,10 @@ class Predictions(NamedTuple):
     labels: NDArray[np.intp]
     margins: NDArray[np.float32]
 
+    def take(self, rows: NDArray | slice) -> "Predictions":
+        """Those for some of the rows."""
+        return Predictions(self.labels[rows], self.margins[rows])
+
 
 def check_metric(metric: str) -> None:
     """Refuse a metric that we do not compute."""

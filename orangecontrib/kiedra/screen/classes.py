@@ -1,0 +1,84 @@
+"""Classes as a `Response`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import entr, expit, logit
+
+from orangecontrib.kiedra.ranks import Codes, Floats, Indices
+from orangecontrib.kiedra.screen.basis import Basis
+from orangecontrib.kiedra.screen.likelihood import fit_terms, measure_synergy
+from orangecontrib.kiedra.screen.logistic import fit_logistic, score_tests
+from orangecontrib.kiedra.screen.response import Fit, Numbers, Synergy
+
+
+@dataclass(frozen=True, eq=False)
+class ClassResponse:
+    """Two classes have one logistic equation; more have one for each against the rest.
+
+    A background holds the chance of each class.
+    """
+
+    labels: Indices
+    classes: int
+
+    @property
+    def strata(self) -> Indices:
+        return self.labels
+
+    @property
+    def deviance(self) -> float:
+        return float(2 * len(self.labels) * entr(np.bincount(self.labels) / len(self.labels)).sum())
+
+    @cached_property
+    def _marks(self) -> Floats:
+        first = 1 if self.classes == 2 else 0
+        return (self.labels == np.arange(first, self.classes)[:, None]).astype(np.float32)
+
+    def take(self, rows: Indices) -> "ClassResponse":
+        return ClassResponse(self.labels[rows], self.classes)
+
+    def centred(self) -> Numbers:
+        return self._marks - self._marks.mean(axis=1, keepdims=True, dtype=np.float64)
+
+    def fit(self, design: Floats, start: Fit | None = None) -> Fit:
+        coefficients = np.zeros((len(self._marks), len(design)))
+        if start is None:
+            coefficients[:, 0] = logit((self._marks.sum(axis=1) + 0.5) / (len(self.labels) + 1))
+        else:
+            coefficients[:, : start.coefficients.shape[1]] = start.coefficients
+        odds = fit_logistic(design, self._marks, coefficients)
+        chances = expit(odds.clip(-15, 15))
+        return Fit(coefficients, odds, (chances * (1 - chances)).mean(axis=0))
+
+    def unexplained(self, fit: Fit) -> Numbers:
+        return self._marks - expit(fit.predictors, dtype=np.float64)
+
+    def test_features(self, fit: Fit, basis: Basis, codes: Codes, dispersion: float) -> Numbers:
+        return score_tests(*basis, codes, self._marks, fit.predictors, dispersion)
+
+    def background(self, fit: Fit) -> Numbers:
+        chances = expit(fit.predictors.clip(-25, 25), dtype=np.float64)
+        chances = np.vstack([1 - chances, chances]) if self.classes == 2 else chances
+        return chances / chances.sum(axis=0)
+
+    def predictors(self, background: Numbers) -> Floats:
+        chances = background[-len(self._marks) :].clip(1e-6, 1 - 1e-6)
+        return logit(chances).astype(np.float32)
+
+    def with_cells(
+        self, background: Numbers, sets: Sequence[NDArray[np.int32]]
+    ) -> tuple[Numbers, float]:
+        return fit_terms(sets, self.labels, background)
+
+    def test_set(self, background: Numbers, bins: Codes, design_effect: float) -> Synergy:
+        return measure_synergy(bins, self.labels, background, design_effect)
+
+    def residuals(self, background: Numbers) -> Numbers:
+        """For contrasts that tell any two classes apart."""
+        classes = np.arange(self.classes)
+        bits = (classes >> np.arange(int(classes[-1]).bit_length())[:, None]) & 1
+        return bits[:, self.labels] - bits @ background

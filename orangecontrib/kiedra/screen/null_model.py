@@ -1,0 +1,109 @@
+"""What is already known of the outcome, against which further features and sets are tested."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from orangecontrib.kiedra.ranks import Floats, Indices
+from orangecontrib.kiedra.screen.binning import combine
+from orangecontrib.kiedra.screen.response import Fit, Numbers, Response, Synergy
+from orangecontrib.kiedra.screen.subjects import Subjects, Term
+from orangecontrib.kiedra.screen.thinning import independent_rows
+
+
+@dataclass(frozen=True, eq=False)
+class NullModel:
+    """A regression on the covariates and on some `terms`, for the `rows` that tests can count.
+
+    Single features join the `design` (columns, rows). Sets come on top, with an effect per cell.
+    """
+
+    subjects: Subjects
+    rows: Indices
+    design_effect: float
+    response: Response
+    design: Floats
+    fit: Fit
+    terms: tuple[Term, ...] = ()
+    _set_tests: dict[Term, Synergy] = field(default_factory=dict, init=False)
+
+    @classmethod
+    def of(cls, subjects: Subjects, rows: Indices) -> "NullModel":
+        """The covariates alone."""
+        rows, design_effect = independent_rows(subjects, np.sort(rows[subjects.testable[rows]]))
+        response, design = subjects.response.take(rows), subjects.covariates.take(rows, axis=1)
+        return cls(subjects, rows, design_effect, response, design, response.fit(design))
+
+    def with_terms(self, terms: Sequence[Term]) -> "NullModel":
+        """The model that also holds `terms`."""
+        design, fit = self.design, self.fit
+        if singles := [term[0] for term in terms if len(term) == 1]:
+            design = np.vstack([design, self.subjects.basis(singles, self.rows)[0].columns])
+            fit = self.response.fit(design, fit)
+        return replace(self, design=design, fit=fit, terms=(*self.terms, *terms))
+
+    def residuals(self) -> Numbers:
+        """What the model leaves, as (contrasts, rows)."""
+        return self.response.residuals(self._background)
+
+    def test_features(self, features: Indices) -> Numbers:
+        """Unadjusted log p-values of single features, given the model, by Rao's score test.
+
+        Each column is first regressed on the design, which makes the test insensitive to errors in
+        the model's coefficients (Neyman's C(alpha), 1959).
+        """
+        log_p, fit = [np.empty(0)], self.fit
+        if any(len(term) > 1 for term in self.terms):
+            fit = fit._replace(predictors=self.response.predictors(self._background))
+        for block in self.subjects.blocks(features):
+            basis, codes = self.subjects.basis(block, self.rows)
+            if len(self.design) > 1:
+                onto, back, _ = self._projection
+                left = basis.columns - (basis.columns @ onto) @ back
+                lengths = [np.einsum("ij,ij->i", each, each) for each in (left, basis.columns)]
+                left[lengths[0] < 1e-4 * lengths[1]] = 0  # only rounding errors remain
+                basis = basis._replace(columns=left)
+            dispersion = self.design_effect * self._projection[2]
+            log_p.append(self.response.test_features(fit, basis, codes, dispersion))
+        return np.concatenate(log_p)
+
+    def test_set(self, members: Term) -> Synergy:
+        """The test for synergy, on the rows that have a value for all `members`."""
+        if members not in self._set_tests:
+            complete = np.flatnonzero(self.subjects.complete(members)[self.rows])
+            self._set_tests[members] = self.response.take(complete).test_set(
+                self._background[:, complete],
+                self.subjects.bins(members, self.rows[complete]),
+                self.design_effect,
+            )
+        return self._set_tests[members]
+
+    def cell_likelihood(self, members: Term) -> float:
+        """The log-likelihood with an effect for each cell of a set, less what chance would give."""
+        cells = combine(self.subjects.bins(members, self.rows))
+        gain = self.response.with_cells(self._background, [cells])[1] / self.design_effect
+        return gain - np.count_nonzero(np.bincount(cells)) * len(self.fit.predictors) / 2
+
+    @cached_property
+    def _background(self) -> Numbers:
+        sets = [
+            combine(self.subjects.bins(term, self.rows)) for term in self.terms if len(term) > 1
+        ]
+        background = self.response.background(self.fit)
+        return self.response.with_cells(background, sets)[0] if sets else background
+
+    @cached_property
+    def _projection(self) -> tuple[Floats, Floats, float]:
+        """Weighted least squares on the design as two factors, and ``1 / (1 - mean leverage)``.
+
+        A fit draws the means towards the rows that it saw, so their variances are that much low.
+        """
+        design, weights = self.design.astype(np.float64), self.fit.weights / self.fit.weights.sum()
+        variances, axes = np.linalg.eigh((design * weights) @ design.T)
+        used = variances > 1e-7 * variances[-1]
+        back = (axes[:, used] / np.sqrt(variances[used])).T @ design
+        leverage = weights**2 @ (back**2).sum(axis=0)
+        onto = (back * weights).T
+        return onto.astype(np.float32), back.astype(np.float32), 1 / max(1 - leverage, 1e-3)

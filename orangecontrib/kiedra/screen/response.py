@@ -1,0 +1,77 @@
+"""What the screen needs to know of an outcome, whatever its kind."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from orangecontrib.kiedra.ranks import Codes, Floats, Indices
+from orangecontrib.kiedra.screen.basis import Basis
+
+Numbers = NDArray[np.float64]
+
+
+class Fit(NamedTuple):
+    """A regression, with a line of `coefficients` and linear `predictors` per equation.
+
+    `weights` has each row's Fisher information.
+    """
+
+    coefficients: Numbers
+    predictors: Floats
+    weights: Numbers
+
+
+class Synergy(NamedTuple):
+    """A set's unadjusted log p-value, and the bits per row that it adds."""
+
+    log_p: float
+    bits: float
+
+
+class Response(Protocol):
+    """An outcome's values on some rows, with its likelihood.
+
+    A *background* is what a model expects of each row, with the rows on its last axis.
+    """
+
+    @property
+    def strata(self) -> Indices:
+        """Numbers the rows whose outcome is alike."""
+
+    @property
+    def deviance(self) -> float:
+        """The statistic of a term that explains the outcome fully."""
+
+    def take(self, rows: Indices) -> Self:
+        """The same for some of the rows."""
+
+    def centred(self) -> Numbers:
+        """The outcome less its mean, as (equations, rows)."""
+
+    def fit(self, design: Floats, start: Fit | None = None) -> Fit:
+        """Regress on `design` (columns, rows), whose first columns may be those of `start`."""
+
+    def unexplained(self, fit: Fit) -> Numbers:
+        """The outcome less what `fit` expects, as (equations, rows)."""
+
+    def test_features(self, fit: Fit, basis: Basis, codes: Codes, dispersion: float) -> Numbers:
+        """Each feature's unadjusted log p-value, for columns that are orthogonal to the design."""
+
+    def background(self, fit: Fit) -> Numbers:
+        """What `fit` expects."""
+
+    def predictors(self, background: Numbers) -> Floats:
+        """Those of a `Fit` that expects `background`."""
+
+    def with_cells(
+        self, background: Numbers, sets: Sequence[NDArray[np.int32]]
+    ) -> tuple[Numbers, float]:
+        """`background` with an effect for each cell of each set, and its log-likelihood."""
+
+    def test_set(self, background: Numbers, bins: Codes, design_effect: float) -> Synergy:
+        """Whether the features of `bins` tell more than all their smaller sets do."""
+
+    def residuals(self, background: Numbers) -> Numbers:
+        """What the searches for sets work on, as (contrasts, rows)."""

@@ -1,0 +1,136 @@
+"""A data set and a learner, ready to train and score subsets of features."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from orangecontrib.kiedra.data import splits
+from orangecontrib.kiedra.data.dataset import Dataset
+from orangecontrib.kiedra.search.checks import check_count
+from orangecontrib.kiedra.study.classes import Classes
+from orangecontrib.kiedra.study.outcome import Outcome
+from orangecontrib.kiedra.wrapper.encoding import Encoding
+from orangecontrib.kiedra.wrapper.fitness import Fitness
+from orangecontrib.kiedra.wrapper.kernels import Floats
+from orangecontrib.kiedra.wrapper.learners import CrossValidation, Sample, Trained, Weights, train
+from orangecontrib.kiedra.wrapper.machine import Indices
+from orangecontrib.kiedra.wrapper.metrics import Predictions, check_metric
+from orangecontrib.kiedra.wrapper.settings import SVM
+
+MOST_TRAINING_ROWS = 4000  # a kernel machine's work grows with the square of its rows
+
+
+@dataclass(frozen=True, eq=False)
+class Predictor:
+    """A trained learner with the encoding of its features."""
+
+    features: Indices
+    encoding: Encoding
+    trained: Trained
+
+    def predict(self, values: Floats) -> Predictions:
+        """Predict `values`, which has one column for each of `features`."""
+        return self.trained.predict(self.encoding.apply(values))
+
+    def predict_rows(self, data: Dataset, rows: Indices) -> Predictions:
+        """Predict rows of the data set that the features belong to."""
+        return self.predict(data.for_learner(rows, self.features))
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluator:
+    """What every step of a study scores with. Kept covariates join each subset here, at its end."""
+
+    data: Dataset
+    outcome: Outcome
+    learner: Any
+    cv: int = 5
+    scoring: str = "balanced_accuracy"
+    scaling: str | None = "standard"
+
+    def __post_init__(self) -> None:
+        check_metric(self.scoring)
+        check_count("cv", self.cv, least=2)
+
+    @classmethod
+    def of(cls, data: Dataset, y: Any, learner: Any, seed: int = 0, **settings: Any) -> "Evaluator":
+        """For `data`, which was prepared from `y`, and for the learner as the user gave it."""
+        outcome = Classes.of(data, y)
+        return cls(data, outcome, outcome.learner(learner, seed), **settings)
+
+    def with_learner(self, learner: Any) -> "Evaluator":
+        """The same with another learner."""
+        return replace(self, learner=learner)
+
+    def some_of(
+        self, rows: Indices, rng: np.random.Generator, limit: int = MOST_TRAINING_ROWS
+    ) -> Indices:
+        """As many of `rows` as a learner is trained on."""
+        balanced = isinstance(self.learner, SVM) and self.learner.class_weight == "balanced"
+        even = balanced and self.scoring in ("balanced_accuracy", "roc_auc")
+        return splits.at_most(self.data, rows, limit, even, rng)
+
+    def score(self, rows: Indices, predictions: Predictions) -> float:
+        """The score of predictions for some of the study's rows."""
+        return self.outcome.score(self.scoring, self.outcome.truth[rows], predictions)
+
+    def fitness(
+        self,
+        rows: Indices,
+        features: Sequence[int] | Indices,
+        rng: np.random.Generator,
+        size_penalty: float = 0.0,
+        checkpoint: Callable[[], None] = lambda: None,
+    ) -> Fitness:
+        """The cost function over `features`, cross-validated within `rows`."""
+        folds = splits.folds(self.data, rows, self.cv, rng)
+        validation = CrossValidation(self.learner, self.sample(rows, features)[1], folds)
+        kept = len(self.data.kept)
+        return Fitness(validation, self.scoring, size_penalty, kept, 1, checkpoint)
+
+    def train(
+        self, rows: Indices, features: Sequence[int] | Indices, weights: Weights | None = None
+    ) -> Predictor:
+        """Train on `rows`, with `weights` for the `features`, or with 1 for each."""
+        weights = np.ones(len(features)) if weights is None else weights
+        used, sample = self.sample(rows, np.asarray(features, np.intp)[weights > 0])
+        trained = train(self.learner, sample, self.with_kept(weights[weights > 0]))
+        return Predictor(used, sample.encoding, trained)
+
+    def predict_prefixes(
+        self,
+        split: splits.Split,
+        features: Sequence[int] | Indices,
+        lengths: Sequence[int],
+        learners: Sequence[Any],
+        checkpoint: Callable[[], None] = lambda: None,
+    ) -> list[list[Predictions]]:
+        """The held-out rows as each learner predicts them from the first so many `features`."""
+        used, sample = self.sample(split[0], features[: max(lengths)])
+        columns = sample.encoding.apply(self.data.for_learner(split[1], used))
+        done: dict[tuple[int, int], Predictions] = {}
+        firsts = [learners.index(learner) for learner in learners]  # equal ones are trained once
+
+        def predicted(length: int, variant: int) -> Predictions:
+            key = length, variant
+            if key not in done:
+                checkpoint()
+                weights = self.with_kept((np.arange(max(lengths)) < length).astype(float))
+                done[key] = train(learners[variant], sample, weights).predict(columns)
+            return done[key]
+
+        return [[predicted(length, variant) for variant in firsts] for length in lengths]
+
+    def with_kept(self, weights: Weights) -> Weights:
+        """`weights`, with a 1 for each kept covariate along the last axis."""
+        return np.concatenate([weights, np.ones((*weights.shape[:-1], len(self.data.kept)))], -1)
+
+    def sample(self, rows: Indices, features: Sequence[int] | Indices) -> tuple[Indices, Sample]:
+        """`features` and the kept covariates, and their encoded `rows`."""
+        data = self.data
+        used = np.concatenate([features, data.kept]).astype(np.intp)
+        values, names = data.for_learner(rows, used), [data.names[feature] for feature in used]
+        encoding = Encoding.learn(values, data.features.levels[used], self.scaling)
+        return used, self.outcome.sample(encoding, encoding.apply(values), rows, names)
