@@ -12,6 +12,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.model_selection import StratifiedKFold
+from sklearn.utils import resample
 
 import orangecontrib.kiedra
 from orangecontrib.kiedra.data.reading import read_table
@@ -24,9 +26,14 @@ UCI = (
     *("anneal", "anneal.orig", "colic", "colic.orig", "heart.statlog"),
     *("hepatitis", "ionosphere", "segment", "sonar", "soybean"),
 )
+COVID, COLON, MADELON = "omics/covid.csv.gz", "wide/colon.csv.gz", "wide/madelon.csv.gz"
+PADDED, FOLDS = "padded ", 5
+_TARGETS = {"colic.orig": "surgical lesion", COVID: "severe"}
 # Defaults were tuned on earlier files and lower seeds than those that are reported.
 FIRST_FILE = int(os.environ.get("KIEDRA_FIRST_FILE", 50))
 FIRST_SEED = int(os.environ.get("KIEDRA_FIRST_SEED", 1000))
+
+Fold = tuple[pd.DataFrame, pd.Series, pd.DataFrame, pd.Series]
 
 
 def data_path(name: str) -> Path:
@@ -39,8 +46,25 @@ def data_path(name: str) -> Path:
 def public_table(name: str) -> tuple[pd.DataFrame, pd.Series]:
     """A UCI table by its name, or any file by its path; the last column is the class."""
     frame = read_table(data_path(name if "/" in name else f"uci/{name}.arff"))
-    target = "surgical lesion" if name == "colic.orig" else frame.columns[-1]
-    return split_roles(frame, target)[:2]
+    return split_roles(frame, _TARGETS.get(name, frame.columns[-1]))[:2]
+
+
+@functools.cache
+def outer_fold(name: str, seed: int, fold: int) -> Fold:
+    """Training and test rows of a public table.
+
+    "padded NAME" is that table with 200 shuffled columns more, and with 70 training rows.
+    """
+    X, y = public_table(name.removeprefix(PADDED))
+    y = pd.Series(pd.factorize(y)[0], y.index, name=y.name).astype(str)
+    folds = StratifiedKFold(FOLDS, shuffle=True, random_state=seed)
+    training, test = list(folds.split(X, y))[fold]
+    if name.startswith(PADDED):
+        X = add_noise(X, 200, "shuffled", random_state=seed)
+        training = resample(
+            training, n_samples=70, replace=False, stratify=y.iloc[training], random_state=seed
+        )
+    return X.iloc[training], y.iloc[training], X.iloc[test], y.iloc[test]
 
 
 def epistasis(
@@ -64,6 +88,7 @@ def _version() -> str:
     root = Path(orangecontrib.kiedra.__file__).parent
     layers = ("data", "search", "wrapper", "screen", "study")
     sources = sorted(path for layer in layers for path in (root / layer).glob("*.py"))
+    sources += sorted(root.glob("*.py"))
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]
 
 

@@ -64,34 +64,43 @@ def _with_effect(kind: str, seed: int, rows: int) -> tuple[pd.DataFrame, np.ndar
         frame = simulate([Effect(2, 1.5)], rows, 30, random_state=seed).frame
         return frame.drop(columns="class"), frame["class"].to_numpy()
     rng = np.random.default_rng(seed)
-    X = rng.normal(size=(rows, 200 if kind == "wide, three effects" else 30))
-    logit = X[:, :3] @ [1.5, 1.0, 0.7] - (2.5 if kind == "imbalanced" else 0)
-    return pd.DataFrame(X).add_prefix("x"), (rng.random(rows) < expit(logit)).astype(int)
+    X = rng.normal(size=(rows, 500 if kind == "weak and wide" else 200 if "wide" in kind else 30))
+    if kind == "10 cases in 210":
+        y = (np.arange(rows) % 21 == 0).astype(int)
+        X[:, :3] += y[:, None] * [1.6, 1.2, 0.8]
+    else:
+        slopes = [0.6] * 10 if kind == "weak and wide" else [1.5, 1.0, 0.7]
+        logit = X[:, : len(slopes)] @ slopes - (2.5 if kind == "imbalanced" else 0)
+        y = (rng.random(rows) < expit(logit)).astype(int)
+    return pd.DataFrame(X).add_prefix("x"), y
 
 
 @remembered
-def _against_fresh_rows(kind: str, rows: int, seed: int) -> tuple[float, bool]:
+def _against_fresh_rows(kind: str, rows: int, seed: int) -> tuple[float, bool, bool]:
     X, y = _with_effect(kind, seed, rows + 10_000)
     study = Kiedra(random_state=seed).fit(X[:rows], y[:rows])
-    fresh = balanced_accuracy_score(y[rows:], study.model_.predict(X[rows:]).astype(int))
+    fresh = balanced_accuracy_score(y[rows:], study.model_.predict(X[rows:]))
     held = study.findings_.held_out
-    return held.score - fresh, held.low <= fresh <= held.high
+    return held.score - fresh, held.low <= fresh <= held.high, bool(study.findings_.selected)
 
 
 def scores() -> None:
-    """The held-out score against the panel's score on 10,000 fresh rows, 25 seeds each"""
-    header("Simulation", "Rows", "Mean difference", "Mean absolute difference", "Covered")
+    """The held-out score against the model's score on 10,000 fresh rows, 100 seeds each"""
+    header("Simulation", "Rows", "Something found", "Mean difference", "Absolute", "Covered")
     kinds = {
         "three effects": 300,
         "wide, three effects": 150,
+        "weak and wide": 150,
         "imbalanced": 600,
+        "10 cases in 210": 210,
         "pair of SNPs": 500,
     }
-    results = {k: [_against_fresh_rows(k, n, seed) for seed in seeds(25)] for k, n in kinds.items()}
+    results = {k: [_against_fresh_rows(k, n, s) for s in seeds(100)] for k, n in kinds.items()}
     results["All"] = [each for kind in kinds for each in results[kind]]
     for kind, outcomes in results.items():
-        error, covered = np.transpose(outcomes)
-        row(kind, kinds.get(kind, ""), error.mean(), abs(error).mean(), f"{covered.mean():.0%}")
+        error, covered, found = np.transpose(outcomes)
+        errors = error.mean(), abs(error).mean()
+        row(kind, kinds.get(kind, ""), f"{found.mean():.0%}", *errors, f"{covered.mean():.0%}")
 
 
 @remembered

@@ -5,23 +5,27 @@ import functools
 import numpy as np
 import pandas as pd
 from sklearn.metrics import balanced_accuracy_score
-from sklearn.model_selection import StratifiedKFold
 
 from benchmarks import peers
-from benchmarks.common import FIRST_SEED, UCI, header, main, public_table, remembered, row, seeds
+from benchmarks.common import (
+    FIRST_SEED,
+    FOLDS,
+    UCI,
+    Fold,
+    header,
+    main,
+    outer_fold,
+    public_table,
+    remembered,
+    row,
+    seeds,
+)
 from orangecontrib.kiedra import Kiedra
 from orangecontrib.kiedra.data.simulation import add_noise
 
-FOLDS = 5
 
-
-@functools.cache
-def _fold(name: str, fold: int) -> tuple[pd.DataFrame, pd.Series, pd.DataFrame, pd.Series]:
-    X, y = public_table(name)
-    y = pd.Series(pd.factorize(y)[0], y.index, name=y.name).astype(str)
-    folds = StratifiedKFold(FOLDS, shuffle=True, random_state=FIRST_SEED)
-    training, test = list(folds.split(X, y))[fold]
-    return X.iloc[training], y.iloc[training], X.iloc[test], y.iloc[test]
+def _fold(name: str, fold: int) -> Fold:
+    return outer_fold(name, FIRST_SEED, fold)
 
 
 @remembered

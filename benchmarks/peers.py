@@ -1,6 +1,7 @@
 """Other selectors, each at its defaults, on a table that scikit-learn can take."""
 
 import warnings
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,8 @@ from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_selection import SequentialFeatureSelector
 from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression, LogisticRegressionCV
+from sklearn.model_selection import StratifiedKFold
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
@@ -16,14 +19,48 @@ warnings.filterwarnings("ignore", message="The least populated class")
 warnings.filterwarnings("ignore", message="y_pred contains classes")
 
 
-def stock_svm() -> Pipeline:
-    """scikit-learn's SVM with class weights, after imputing, scaling and one-hot coding."""
+def _encoded(model: Any) -> Pipeline:
+    """`model` after imputing, scaling and one-hot coding."""
     numbers = make_pipeline(SimpleImputer(keep_empty_features=True), StandardScaler())
     categories = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
     encode = make_column_transformer(
         (numbers, make_column_selector(dtype_include="number")), remainder=categories
     )
-    return make_pipeline(encode, SVC(class_weight="balanced"))
+    return make_pipeline(encode, model)
+
+
+def stock_svm() -> Pipeline:
+    """scikit-learn's SVM with class weights."""
+    return _encoded(SVC(class_weight="balanced"))
+
+
+def logistic() -> Pipeline:
+    """Logistic regression on all features."""
+    return _encoded(LogisticRegression(max_iter=1000))
+
+
+def forest(X: pd.DataFrame, y: pd.Series, seed: int) -> tuple[Pipeline, list[str]]:
+    """A random forest of 500 trees, and the features that it uses: all."""
+    return _encoded(RandomForestClassifier(500, random_state=seed)).fit(X, y), list(X.columns)
+
+
+def lasso(X: pd.DataFrame, y: pd.Series, seed: int) -> tuple[Pipeline, list[str]]:
+    """L1 logistic regression at its best 5-fold log loss, and the features that it uses."""
+    model = LogisticRegressionCV(
+        Cs=np.logspace(-2, 2, 20),
+        cv=StratifiedKFold(5, shuffle=True, random_state=seed),
+        penalty="l1",
+        solver="liblinear",
+        scoring="neg_log_loss",
+        intercept_scaling=10,
+        random_state=seed,
+    )
+    with warnings.catch_warnings(action="ignore"):
+        fitted = _encoded(model).fit(X, y)
+    numbers = list(X.select_dtypes("number").columns)
+    others = X.columns.drop(numbers)
+    sources = numbers + [name for name in others for _ in range(X[name].nunique(dropna=False))]
+    return fitted, sorted(set(np.array(sources)[model.coef_[0] != 0]))
 
 
 def as_numbers(X: pd.DataFrame) -> np.ndarray:
