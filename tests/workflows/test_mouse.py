@@ -116,7 +116,10 @@ class Visit:
         mouse.focus(button)
         with live_canvas.answering(answer):
             mouse.click(button.mapToGlobal(QPoint(8, button.height() // 2)))
-        self.settle()
+            self.settle()
+            # On a busy machine, a menu may be open before the canvas's timer has met it.
+            app = QApplication.instance()
+            mouse.wait_for(lambda: not (app.activePopupWidget() or app.activeModalWidget()))
 
     def button(self, title, text):
         buttons = self.widget(title).findChildren(QAbstractButton)
@@ -200,7 +203,7 @@ def visit(window):
 
 if __name__ == "__main__":
     from AnyQt.QtCore import QPoint
-    from AnyQt.QtWidgets import QAbstractButton, QScrollArea, QToolButton
+    from AnyQt.QtWidgets import QAbstractButton, QApplication, QScrollArea, QToolButton
 
     from scripts import live_canvas, mouse
 
