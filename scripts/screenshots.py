@@ -55,7 +55,7 @@ def shoot(names: list[str], window: Any) -> None:
         if isinstance(widget, OptimizerWidget):
             widget.run_button.click()
             settle(workflow)
-        QTest.qWait(1500)
+        QTest.qWait(4000)
         path = DOC / "images" / f"{name.lower().replace(' ', '-')}.png"
         widget.grab().save(str(path))
         Image.open(path).convert("RGB").quantize(dither=Image.Dither.NONE).save(path, optimize=True)
