@@ -10,6 +10,7 @@ from scipy.special import softmax
 
 from orangecontrib.kiedra.study.evaluator import Evaluator
 from orangecontrib.kiedra.study.held_out import pooled, unit_groups
+from orangecontrib.kiedra.study.outcome import Outcome
 from orangecontrib.kiedra.wrapper.machine import Indices
 from orangecontrib.kiedra.wrapper.metrics import Numbers, Predictions
 
@@ -85,6 +86,10 @@ class Curve:
         """The predictions of the choice, which flatter it a little."""
         _, place, variant = self.choice()
         return self.predictions[place][variant]
+
+    def calibration(self, outcome: Outcome) -> tuple[float, ...]:
+        """For a model that is made as the choice says."""
+        return outcome.calibration(outcome.truth[self.rows], self.chosen())
 
     def unseen(self) -> Predictions:
         """Each group's predictions under the choice that the other groups make."""

@@ -80,12 +80,8 @@ def cross_validated(
     folds = splits.folds(evaluator.data, rows, evaluator.cv, generator_for(seed, Stage.SPLITS))
     folds = [(rows[training], rows[held_out]) for training, held_out in folds]
     by_fold = [evaluator.predict_prefixes(f, features, [len(features)], learners) for f in folds]
-    curve, outcome = (
-        Curve.of(evaluator, [1], [fold[1] for fold in folds], by_fold),
-        evaluator.outcome,
-    )
-    calibration = outcome.calibration(outcome.truth[curve.rows], curve.chosen())
-    return learners[curve.choice().variant], calibration
+    curve = Curve.of(evaluator, [1], [fold[1] for fold in folds], by_fold)
+    return learners[curve.choice().variant], curve.calibration(evaluator.outcome)
 
 
 def fit_model(
@@ -93,8 +89,9 @@ def fit_model(
 ) -> PanelModel:
     """Train `learner` on all usable features, or on a study's panel just as that study did."""
     data = prepare(X, y, groups, findings.kept if findings else ())
-    evaluator, features, seed = Evaluator.of(data, y, learner), data.candidates, 0
-    if findings is not None:
+    if findings is None:
+        evaluator, features, seed = Evaluator.of(data, y, learner), data.candidates, 0
+    else:
         if absent := [name for name in findings.discovered if name not in data.names]:
             raise ValueError(f"The data lack the feature {absent[0]!r}; use the study's columns.")
         features = np.array([data.names.index(name) for name in findings.discovered], np.intp)

@@ -56,9 +56,7 @@ def select_panel(study: Study, workers: Workers) -> Selection:
         rows=curve.rows,
         predictions=unseen,
         with_all_features=baseline.unseen(),
-        calibration=evaluator.outcome.calibration(
-            evaluator.outcome.truth[curve.rows], curve.chosen()
-        ),
+        calibration=curve.calibration(evaluator.outcome),
         scan=scan,
         signals=signals,
         ranking=tuple(ranking.panel(len(ranking.terms)).tolist()) if size else (),
