@@ -26,7 +26,7 @@ from benchmarks.prediction import TWO_CLASSES
 from orangecontrib.kiedra import Kiedra
 from orangecontrib.kiedra.screen import evidence, null_model
 from orangecontrib.kiedra.screen.classes import ClassResponse
-from orangecontrib.kiedra.study import curve, panel, ranking, shortlist, variants
+from orangecontrib.kiedra.study import classes, curve, panel, ranking, shortlist
 
 SUPPRESSOR = "simulated suppressor"
 _SMALL = TWO_CLASSES[6:]  # covid, Colon and the padded tables
@@ -53,13 +53,14 @@ WITHOUT = {
     "2. No sets": (evidence, "log_set_tests", lambda *_: np.inf),
     "3. Related rows count in full": (null_model, "independent_rows", lambda _, rows: (rows, 1.0)),
     "4. No single signals": (evidence, "MOST_FEATURES", 0),
+    "4. No backward step": (evidence.Evidence, "_outlasts_sets", lambda *_: True),
     "5. No test of the study": (panel, "ALPHA", 2),
     "6. No false discovery rate": (shortlist, "FALSE_DISCOVERIES", 2),
     "7. An even start": (shortlist, "_HALVED_AT", np.inf),
     "8. No penalty in the fitness": (ranking, "PENALTY", 1e-9),
     _START: (ranking.TermFitness, "gains", lambda _: 0),
     "10. No long shots": (shortlist.Shortlist, "ordered", _no_long_shots),
-    "11. One SVM": (variants, "_PLAIN", ((1.0, 1.0),) * 2),
+    "11. One SVM": (classes, "SETTINGS", (classes.SETTINGS[1],) * 2 + classes.SETTINGS[-1:]),
     "12. The curve's best size": (curve, "TEMPERATURE", 1e-6),
     "12. No cost of doubling": (curve, "DOUBLING_COST", 0),
 }
@@ -121,7 +122,7 @@ def _simulated(variant: str, kind: str, seed: int) -> bool:
     with patch.object(*WITHOUT[variant]):
         if kind in NULLS:
             return bool(Kiedra(random_state=seed).fit(*null_table(kind, seed)).findings_.selected)
-        X, y, truth = epistasis(kind, seed % 10, 10)
+        X, y, truth = epistasis(kind, seed % 50, 10)
         return set(Kiedra(random_state=seed).fit(X, y).findings_.selected) == truth
 
 
@@ -136,7 +137,7 @@ def rules() -> None:
             panels = (_outer(variant, name, *seeds(1), fold)[2] for fold in range(FOLDS))
             noise += [feature not in real for features in panels for feature in features]
         alarms = [_simulated(variant, kind, seed) for kind in NULLS for seed in seeds(8)]
-        exact = [_simulated(variant, "threeway", seed) for seed in seeds(6)]
+        exact = [_simulated(variant, "threeway", seed) for seed in seeds(20)]
         row(
             variant,
             f"{area:.3f} ({size:.1f})",

@@ -105,9 +105,9 @@ def _ten_runs(table: str, method: str, preset: bool) -> tuple[Findings, float]:
         if method == "EBNA":
             from Orange.classification import NaiveBayesLearner
 
-            from orangecontrib.kiedra.bridge.classifiers import to_classifier
+            from orangecontrib.kiedra.bridge.estimators import to_estimator
 
-            study.set_params(learner=to_classifier(NaiveBayesLearner()))
+            study.set_params(learner=to_estimator(NaiveBayesLearner()))
     X, y = public_table(table)
     start = time.perf_counter()
     return study.fit(X, y).findings_, (time.perf_counter() - start) / 10

@@ -30,12 +30,14 @@ def dataset_of(source, **roles):
 
 
 def assert_same_study(found, expected):
-    for field in "names", "classes", "target", "kept", "left_out", "twins":
+    for field in "names", "kept", "left_out", "twins":
         assert getattr(found, field) == getattr(expected, field), field
     assert found.features.categories == expected.features.categories
     np.testing.assert_array_equal(found.features.values, expected.features.values)
-    for field in "labels", "units":
-        np.testing.assert_array_equal(getattr(found, field), getattr(expected, field))
+    assert found.target.name == expected.target.name
+    assert found.target.description == expected.target.description
+    np.testing.assert_array_equal(found.target.truth, expected.target.truth)
+    np.testing.assert_array_equal(found.units, expected.units)
 
 
 def mentions(dataset, *words):

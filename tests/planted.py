@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from orangecontrib.kiedra.bridge.tables import to_table
+from orangecontrib.kiedra.data.simulation import Effect, simulate
 
 TRUTH = ("dose", "<b>site</b>")
 CHECKOUT = Path(__file__).parents[1]
@@ -41,3 +42,11 @@ def python(*arguments, before=(), **options):
 
 def kiedra(*arguments):
     return python("-m", "orangecontrib.kiedra.cli", *arguments)
+
+
+def planted_outcome(outcome, seed=0, rows=800):
+    """A table with a main effect ``E1_1`` and a pure pair, and its features and `y`."""
+    effects = [Effect(1, 0.7), Effect(2, 0.9)]
+    frame = simulate(effects, rows, 10, outcome=outcome, reveal=True, random_state=seed).frame
+    y = frame["value"] if outcome == "measurement" else frame[["time", "event"]]
+    return frame, frame.iloc[:, :10], y

@@ -15,8 +15,8 @@ from sklearn.svm import NuSVC
 
 from orangecontrib.kiedra import SVM
 from orangecontrib.kiedra.bridge import selection
-from orangecontrib.kiedra.bridge.classifiers import to_classifier
-from orangecontrib.kiedra.bridge.learners import KiedraLearner, PanelClassifier, WeightedSVMLearner
+from orangecontrib.kiedra.bridge.estimators import to_estimator
+from orangecontrib.kiedra.bridge.learners import KiedraLearner, WeightedSVMLearner, orange_model
 from orangecontrib.kiedra.bridge.selection import SelectPanel, run_study
 from orangecontrib.kiedra.bridge.sources import from_file, from_table, study_tables
 from orangecontrib.kiedra.bridge.tables import to_table
@@ -29,16 +29,16 @@ QUICK = Recipe(runs=3)
 
 def test_the_stock_svm_becomes_ours_without_its_iteration_limit():
     stock = modelling.SVMLearner(C=3, kernel="poly", degree=2, gamma=0.5, coef0=1, max_iter=100)
-    assert to_classifier(stock) == SVM("poly", 3, 0.5, degree=2, coef0=1, class_weight=None)
-    nu = to_classifier(modelling.NuSVMLearner(nu=0.3, max_iter=100, probability=True))
+    assert to_estimator(stock) == SVM("poly", 3, 0.5, degree=2, coef0=1, class_weight=None)
+    nu = to_estimator(modelling.NuSVMLearner(nu=0.3, max_iter=100, probability=True))
     assert nu.get_params() == NuSVC(nu=0.3, gamma="auto").get_params()
-    assert to_classifier(WeightedSVMLearner(SVM(C=2))) == SVM(C=2)
+    assert to_estimator(WeightedSVMLearner(SVM(C=2))) == SVM(C=2)
 
 
 def test_an_orange_learner_scores_as_its_scikit_learn_twin():
     iris = Table("iris")
     X, y = iris.X * [1, 0.1, 0.5, 0.01], np.array(iris.domain.class_var.values)[iris.Y.astype(int)]
-    ours = pickle.loads(pickle.dumps(clone(to_classifier(modelling.KNNLearner(n_neighbors=3)))))
+    ours = pickle.loads(pickle.dumps(clone(to_estimator(modelling.KNNLearner(n_neighbors=3)))))
     for metric in ("accuracy", "roc_auc_ovr"):
         expected = cross_val_score(KNeighborsClassifier(3), X, y, scoring=metric)
         assert cross_val_score(ours, X, y, scoring=metric) == pytest.approx(expected)
@@ -47,7 +47,7 @@ def test_an_orange_learner_scores_as_its_scikit_learn_twin():
 def test_a_learner_does_not_normalise_the_weights_away():
     iris, learner = Table("iris"), classification.SGDClassificationLearner()
     steps = list(learner.preprocessors)
-    fitted = to_classifier(learner).fit(iris.X, iris.Y)
+    fitted = to_estimator(learner).fit(iris.X, iris.Y)
     seen = fitted.model_.data_to_model_domain(Table.from_numpy(fitted.domain_, iris.X, iris.Y))
     assert seen.X.std(axis=0) == pytest.approx(iris.X.std(axis=0))
     assert list(learner.preprocessors) == steps
@@ -55,11 +55,11 @@ def test_a_learner_does_not_normalise_the_weights_away():
 
 def test_a_regressor_is_refused():
     with pytest.raises(ValueError, match="connect a classifier"):
-        to_classifier(LinearRegressionLearner())
+        to_estimator(LinearRegressionLearner())
 
 
 def test_a_study_runs_on_naive_bayes():
-    recipe = Recipe(learner=to_classifier(classification.NaiveBayesLearner()), runs=2)
+    recipe = Recipe(learner=to_estimator(classification.NaiveBayesLearner()), runs=2)
     assert "dose" in run_study(recipe, planted_table()).findings_.selected
 
 
@@ -140,7 +140,7 @@ def test_test_data_are_transformed_as_the_training_rows_were(step, through_study
         data = study_tables(source, apply_design(source.frame, Design()))[0]
     study = run_study(QUICK, data, cohort)
     assert study.findings_.test.score == pytest.approx(expected.score, abs=0.02)
-    assert (PanelClassifier(study.model_, data.domain)(cohort) == cohort.Y).mean() > 0.85
+    assert (orange_model(study.model_, data.domain, "classes")(cohort) == cohort.Y).mean() > 0.85
 
 
 def test_a_second_file_is_read_with_the_format_of_the_first(tmp_path):

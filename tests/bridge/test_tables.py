@@ -49,12 +49,12 @@ def test_sparse_tables_and_natural_repeats():
     assert prepare(*study_inputs(Table("titanic"))).units is None
 
 
-def test_a_table_without_classes_is_refused():
+def test_a_table_without_a_target_is_refused():
     iris = Table("iris")
     with pytest.raises(ValueError, match="no target"):
         study_inputs(iris.transform(Domain(iris.domain.attributes)))
-    with pytest.raises(ValueError, match="continuous measurement"):
-        study_inputs(to_table(example_frame(), "größe"))
+    with pytest.raises(ValueError, match="several targets"):
+        study_inputs(iris.transform(Domain(iris.domain.attributes[2:], iris.domain.attributes[:2])))
 
 
 def test_orange_opens_our_formats(tmp_path):

@@ -9,7 +9,7 @@ from orangecontrib.kiedra import Kiedra, search
 from orangecontrib.kiedra.cli import main, run
 from orangecontrib.kiedra.cli.options import OPTIMIZERS, parser
 from orangecontrib.kiedra.resources import DOC
-from tests.planted import TRUTH, planted_frame, python
+from tests.planted import TRUTH, planted_frame, planted_outcome, python
 
 
 @pytest.fixture
@@ -147,7 +147,7 @@ def refusal(capsys, *arguments):
 def test_bad_input_gets_one_sentence(file, capsys):
     assert "missing.csv" in refusal(capsys, "run", "missing.csv")
     assert "outcome" in refusal(capsys, "run", file, "--target", "outcome")
-    assert "dose" in refusal(capsys, "run", file, "--target", "dose")
+    assert "dose" in refusal(capsys, "run", file, "--target", "dose", "--outcome", "classes")
     assert "height" in refusal(capsys, "run", file, "--keep", "height")
 
 
@@ -169,3 +169,16 @@ def test_an_unreachable_scheduler_is_named(file, capsys, monkeypatch):
         address = f"tcp://127.0.0.1:{reserved.getsockname()[1]}"
         message = refusal(capsys, "run", file, "--scheduler", address)
     assert f"No Dask scheduler answers at {address}" in message
+
+
+@pytest.mark.parametrize(
+    ("outcome", "options"),
+    [("measurement", ["--outcome", "measurement"]), ("survival", ["--time", "T", "--target", "E"])],
+)
+def test_other_outcomes_give_pythons_findings(outcome, options, tmp_path, capsys):
+    frame, X, y = planted_outcome(outcome)
+    frame.rename(columns={"time": "T", "event": "E"}).to_csv(tmp_path / "study.csv", index=False)
+    assert main(["run", str(tmp_path / "study.csv"), "--runs", "2", "--json", *options]) == 0
+    found, expected = json.loads(capsys.readouterr().out), Kiedra(runs=2).fit(X, y).findings_
+    for key in "outcome", "signals", "held_out":
+        assert found[key] == expected.to_dict()[key]

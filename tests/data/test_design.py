@@ -40,6 +40,8 @@ def test_shuffled_noise_copies_features_only():
 
 
 def test_roles_survive_a_problem():
-    designed = apply_design(clean_frame(example_frame()), Design({"größe": "target"}))
-    assert "continuous" in designed.problem
+    designed = apply_design(
+        clean_frame(example_frame()), Design({"größe": "target"}, outcome="classes")
+    )
+    assert "almost every row" in designed.problem
     assert designed.having("target") == ["größe"]

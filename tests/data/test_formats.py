@@ -82,8 +82,12 @@ BODY = "".join(f"{'ny'[at % 2]}\t{at**0.5}\t{at % 7}\tP{at // 2}\n" for at in ra
 )
 def test_oranges_headers(write, header):
     dataset = dataset_of(write("a.tab", header + BODY + "~\t1\n" + "y\t~\n" * 30))
-    assert (dataset.target, dataset.names, dataset.features.categories) == ("ill", ("x",), (None,))
-    assert dataset.counts == {"n": 20, "y": 50}
+    assert (dataset.target.name, dataset.names, dataset.features.categories) == (
+        "ill",
+        ("x",),
+        (None,),
+    )
+    assert dataset.target.description.counts == {"n": 20, "y": 50}
     assert mentions(dataset, "weights") == ("\tw" in header.replace("\twho", ""))
 
 

@@ -188,7 +188,7 @@ def test_a_genotype_table_pasted_twice_is_not():
 def test_a_class_of_one_unit_is_left_out():
     frame = pd.concat([BASE, pd.DataFrame({"a": [9.0] * 3, "b": 9.0})])
     dataset = prepare(frame, np.r_[Y, 2, 2, 2])
-    assert (dataset.classes, len(dataset.features.values), dataset.units) == (
+    assert (dataset.target.label_names, len(dataset.features.values), dataset.units) == (
         ("0", "1"),
         ROWS,
         None,

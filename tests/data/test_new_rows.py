@@ -9,17 +9,11 @@ from orangecontrib.kiedra.data.columns import clean_frame
 from orangecontrib.kiedra.data.preparation import prepare
 from orangecontrib.kiedra.data.schema import Schema
 from orangecontrib.kiedra.study.cohort import Cohort
-from orangecontrib.kiedra.study.evaluator import Evaluator
 from tests.example_study import mentions
 
 RNG = np.random.default_rng(0)
 Y = np.arange(60) % 2
 SOME = RNG.integers(20, 90, 60)
-
-
-def cohort_like(data, *rows):
-    y = np.zeros(data.rows.max() + 1)
-    return Cohort.like(Evaluator.of(data, y, None), *rows)
 
 
 def aligned(training, new, clean):
@@ -81,27 +75,27 @@ def test_training_rows_are_left_out_of_the_test_score():
     data = prepare(X[:60], y[:60])
     edited = X[57:].reset_index(drop=True)
     edited.loc[0, 0] = 0
-    cohort = cohort_like(data, edited, y[57:])
+    cohort = Cohort.like(data, edited, y[57:])
     np.testing.assert_array_equal(cohort.rows, range(3, 43))
     assert mentions(cohort, "training rows", "3 test rows (1, 2, 3)")
     with pytest.raises(ValueError, match="Every test row is also a training row"):
-        cohort_like(data, X[:60].to_numpy()[::-1], y[:60][::-1])
+        Cohort.like(data, X[:60].to_numpy()[::-1], y[:60][::-1])
 
 
 def test_equal_genotypes_are_training_rows_only_under_the_same_names():
     X, y = pd.DataFrame(RNG.integers(3, size=(600, 3))), np.arange(600) % 2
     data = prepare(X[:300], y[:300])
-    assert len(cohort_like(data, X[300:].reset_index(drop=True), y[300:]).rows) == 300
-    np.testing.assert_array_equal(cohort_like(data, X[250:], y[250:]).rows, range(50, 350))
+    assert len(Cohort.like(data, X[300:].reset_index(drop=True), y[300:]).rows) == 300
+    np.testing.assert_array_equal(Cohort.like(data, X[250:], y[250:]).rows, range(50, 350))
 
 
 def test_a_training_patients_other_visits_are_left_out():
     X, y = patients(0)
     late = (np.arange(200) % 5 == 4) | (X["patient"] >= 30)
-    cohort = cohort_like(prepare(X[~late], y[~late]), X[late], y[late])
+    cohort = Cohort.like(prepare(X[~late], y[~late]), X[late], y[late])
     assert set(X["patient"][late].iloc[cohort.rows]) == set(range(30, 40))
     # Another cohort may number other people alike.
-    assert len(cohort_like(prepare(X, y), *patients(1)).rows) == 200
+    assert len(Cohort.like(prepare(X, y), *patients(1)).rows) == 200
 
 
 def test_test_rows_keep_their_groups_in_the_interval():

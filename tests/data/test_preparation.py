@@ -7,8 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 
+from orangecontrib.kiedra.data.class_target import align_labels
 from orangecontrib.kiedra.data.preparation import prepare
-from orangecontrib.kiedra.data.schema import Schema, align_labels
+from orangecontrib.kiedra.data.schema import Schema
 from tests.example_study import assert_same_study, dataset_of, example_frame, mentions
 
 Y = np.arange(60) % 2
@@ -98,13 +99,13 @@ def test_namesakes_are_told_apart():
     ],
 )
 def test_classes(labels, classes):
-    assert prepare(X, (labels * 30)[:60]).classes == classes
+    assert prepare(X, (labels * 30)[:60]).target.label_names == classes
 
 
 def test_rows_without_a_usable_class_are_left_out_and_named():
     y = [None, "?", "lone", "few", "few", "few"] + ["a", "b"] * 27
     dataset = prepare(X, y)
-    assert dataset.classes == ("a", "b")
+    assert dataset.target.label_names == ("a", "b")
     np.testing.assert_array_equal(dataset.rows, range(6, 60))
     np.testing.assert_array_equal(dataset.features.values, np.float32(X[6:]))
     assert mentions(dataset, "missing target", "2 rows")
@@ -113,7 +114,7 @@ def test_rows_without_a_usable_class_are_left_out_and_named():
 
 def test_a_small_class_stays_if_the_study_needs_it():
     dataset = prepare(X, ["few"] * 3 + ["many"] * 57)
-    assert dataset.counts == {"few": 3, "many": 57}
+    assert dataset.target.description.counts == {"few": 3, "many": 57}
     assert mentions(dataset, "fewer than 5", "'few'")
 
 
@@ -122,8 +123,6 @@ def test_a_small_class_stays_if_the_study_needs_it():
     [
         ((X, None), "requires y to be passed, but the target y is None"),
         ((X, np.ones(60)), "one class"),
-        ((X, X[:, 0]), "continuous"),
-        ((X, np.arange(60) // 2), "continuous"),
         ((X, [f"p{at}" for at in range(60)]), "almost every row"),
         ((X, np.r_[np.inf, Y[1:]]), "inf"),
         ((X, Y[1:]), "59 values for 60 rows"),

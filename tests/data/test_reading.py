@@ -109,7 +109,7 @@ def test_no_header_and_row_names(write):
 )
 def test_the_choice_of_target_is_a_note(write, header, target, why):
     dataset = dataset_of(write("a.csv", f"{header}\n{BODY}"))
-    assert dataset.target == target
+    assert dataset.target.name == target
     assert mentions(dataset, f"target is '{target}'", why)
 
 
@@ -139,7 +139,10 @@ def test_plink_files_agree(tmp_path, write):
     raw[["PHENOTYPE", "rs1_A", "rs_2_G", "rs3_T"]] = np.c_[phenotype, snps]
     dataset = dataset_of(tmp_path / "a.bed", group="FID")
     assert dataset.names == ("SEX", "rs1", "rs_2", "rs3")
-    assert [dataset.classes[at] for at in dataset.labels] == ["control", "case"] * 19
+    assert [dataset.target.label_names[at] for at in dataset.target.labels] == [
+        "control",
+        "case",
+    ] * 19
     np.testing.assert_array_equal(dataset.features.values[:, 1:], snps[2:])
     path = write("a.raw", raw.to_csv(sep=" ", index=False, na_rep="NA"))
     assert_same_study(dataset_of(path, group="FID"), dataset)
@@ -181,11 +184,10 @@ def test_a_long_file_is_refused_before_it_is_loaded(write, monkeypatch, name):
 def test_public_files_open_with_no_options(shared_data):
     paths = [path for kind in ("uci", "gametes", "wide") for path in (shared_data / kind).iterdir()]
     paths += [min(folder.iterdir()) for folder in (shared_data / "epistasis").iterdir()]
-    datasets = {path.name: dataset_of(path) for path in paths if "numeric-target" not in path.name}
+    datasets = {path.name: dataset_of(path) for path in paths}
     assert datasets["soybean.arff"].features.values.shape == (683, 35)
     assert datasets["madelon.csv.gz"].features.values.shape == (2600, 500)
     assert len(datasets["anneal.arff"].candidates) == 31
     colic = datasets["colic.orig.arff"]
     assert [colic.names[at] for at in colic.left_out] == ["Hospital Number"]
-    with pytest.raises(ValueError, match="continuous measurement"):
-        dataset_of(shared_data / "gametes" / "pair-numeric-target.txt")
+    assert datasets["pair-numeric-target.txt"].target.description.outcome == "measurement"

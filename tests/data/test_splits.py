@@ -28,8 +28,8 @@ def test_splits_keep_the_classes_shares():
     rng = np.random.default_rng(0)
     data = dataset(rng, 200)
     for _, test in splits.folds(data, np.arange(200), 10, rng):
-        assert np.bincount(data.labels[test]).tolist() == [14, 6]
-    assert np.bincount(data.labels[splits.by_share(data, 0.25, rng)[0]]).tolist() == [35, 15]
+        assert np.bincount(data.target.labels[test]).tolist() == [14, 6]
+    assert np.bincount(data.target.labels[splits.by_share(data, 0.25, rng)[0]]).tolist() == [35, 15]
 
 
 @pytest.mark.parametrize(("even", "sizes"), [(True, [150, 50]), (False, [190, 10])])
@@ -37,4 +37,4 @@ def test_sampling_spares_small_classes_when_asked(even, sizes):
     rng = np.random.default_rng(0)
     data = dataset(rng, 1000, share=0.05)
     rows = splits.at_most(data, np.arange(1000), 200, even, rng)
-    assert np.bincount(data.labels[rows]).tolist() == sizes
+    assert np.bincount(data.target.labels[rows]).tolist() == sizes

@@ -1,10 +1,15 @@
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import stats
 from scipy.stats import contingency
+from statsmodels.duration.hazard_regression import PHReg
 
-from orangecontrib.kiedra.views.evidence import odds_ratio, telling_class
+from orangecontrib.kiedra import Kiedra
+from orangecontrib.kiedra.views.cells import hazard_ratio, odds_ratio, read_cells, telling_class
 from tests.example_findings import synergy
+from tests.planted import planted_outcome
 
 
 @settings(derandomize=True, max_examples=40, deadline=None)
@@ -30,3 +35,24 @@ def test_a_small_cell_without_the_rare_class_does_not_favour_it():
 )
 def test_the_class_that_a_grid_opens_on(classes, expected):
     assert telling_class(synergy("AB", len(classes)), classes) == expected
+
+
+def grid(outcome):
+    _, X, y = planted_outcome(outcome)
+    findings = Kiedra(runs=1).fit(X, y).findings_
+    (pair,) = findings.interactions
+    inside = (X[list(pair.features)] == [int(value) for value in pair.cells[0].values]).all(axis=1)
+    return pair, read_cells(pair, findings.description, None).cells[0], y, inside
+
+
+def test_a_cell_of_a_measurement_has_its_mean_and_students_interval():
+    _, cell, y, inside = grid("measurement")
+    low, high = stats.ttest_1samp(y[inside], 0).confidence_interval()
+    assert cell.details[1] == f"Mean {y[inside].mean():.2f} (95% interval {low:.2f} to {high:.2f})"
+
+
+def test_a_cell_of_survival_has_nearly_coxs_hazard_ratio():
+    pair, cell, y, inside = grid("survival")
+    slope = PHReg(y["time"], inside.to_numpy(float)[:, None], y["event"]).fit().params[0]
+    assert cell.counts == f"{y['event'][inside].sum()} / {(1 - y['event'][inside]).sum()}"
+    assert hazard_ratio(pair.cells[0], y["event"].sum())[0] == pytest.approx(np.exp(slope), rel=0.1)

@@ -10,6 +10,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.image import imread
 from matplotlib.text import Text
 
+from orangecontrib.kiedra.data.description import Description
 from orangecontrib.kiedra.views.dependencies import draw_matrix, draw_network, draw_tree
 from orangecontrib.kiedra.views.evidence import draw_evidence
 from orangecontrib.kiedra.views.marks import DARK, LIGHT
@@ -95,7 +96,11 @@ def test_a_triple_is_one_thing_to_click():
 
 
 def test_the_grid_of_five_features_has_every_cell():
-    picture = Picture(partial(draw_evidence, synergy("ABCDE"), ("control", "case"), None))
+    picture = Picture(
+        partial(
+            draw_evidence, synergy("ABCDE"), Description("classes", ("control", "case"), {}), None
+        )
+    )
     assert len(picture.spots) == 3**5
     assert picture.spots[1].tip.startswith(
         "A: 0\nB: 0\nC: 0\nD: 0\nE: 1\n10 rows of control\n30 rows of case"
@@ -105,7 +110,9 @@ def test_the_grid_of_five_features_has_every_cell():
 
 def test_many_classes_are_one_against_the_rest():
     classes = [str(index) for index in range(19)]
-    lines = words(partial(draw_evidence, synergy("AB", 19), classes, None))
+    lines = words(
+        partial(draw_evidence, synergy("AB", 19), Description("classes", classes, {}), None)
+    )
     assert lines.count("30 / 180") == 4
     assert "rows of class “18” / rows of other classes" in " ".join(lines)
 

@@ -113,9 +113,10 @@ class TestStudyData(WidgetTest):
 
     def test_a_bad_target_clears_the_outputs_until_it_is_mended(self):
         self.widget.open_file(self.file)
+        self.widget.outcome = "classes"
         self.widget.set_role(["größe"], "target")
         assert self.output() is self.output("test") is None
-        assert "continuous" in str(self.widget.Error.failed)
+        assert "almost every row" in str(self.widget.Error.failed)
         self.widget.view.selectRow(self.widget.columns.names.index("sex"))
         next(b for b in self.widget.findChildren(QPushButton) if b.text() == "Target").click()
         assert self.output().domain.class_var.name == "sex"

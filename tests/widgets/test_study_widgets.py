@@ -32,7 +32,7 @@ PATIENCE = 300_000  # the first study compiles the solver
 
 def bad_tables():
     iris = Table("iris")
-    return [iris.transform(Domain(iris.domain.attributes)), iris[:50], Table("housing")]
+    return [iris.transform(Domain(iris.domain.attributes)), iris[:50]]
 
 
 class Base(WidgetTest):

@@ -17,7 +17,7 @@ from orangecontrib.kiedra.data.simulation import Effect, simulate
 from orangecontrib.kiedra.resources import examples
 from tests.planted import TRUTH, kiedra, planted_frame
 
-STUDIES = ("kiedra", "wkiera", "five-way")
+STUDIES = ("kiedra", "wkiera", "five-way", "measurement", "survival")
 
 
 def findings_of(*arguments):
@@ -61,6 +61,13 @@ def test_wkiera():
 def test_five_way_finds_the_simulated_truth():
     (truth,) = simulate([Effect(5)], rows=3000, features=100).truth
     assert set(findings_of("workflow", "five-way")["selected"]) == set(truth)
+
+
+@pytest.mark.parametrize("outcome", ["measurement", "survival"])
+def test_the_other_outcomes_find_a_snp_and_a_pair(outcome):
+    findings = findings_of("workflow", outcome)
+    assert findings["outcome"] == outcome
+    assert sorted(len(signal["features"]) for signal in findings["signals"]) == [1, 2]
 
 
 @pytest.mark.parametrize("name", sorted(examples().keys() - STUDIES))
@@ -155,12 +162,14 @@ def test_a_script_runs_only_if_that_is_allowed(tmp_path):
 
 
 def test_a_widget_error_fails_the_command(tmp_path):
-    def measured_target(root):
-        settings_of(root, "Study Data").text = repr({"path": "housing.tab", "__version__": 1})
+    def no_time(root):
+        settings_of(root, "Study Data").text = repr(
+            {"path": "housing.tab", "outcome": "survival", "__version__": 1}
+        )
 
-    done = kiedra("workflow", edited(tmp_path, measured_target), "--json")
+    done = kiedra("workflow", edited(tmp_path, no_time), "--json")
     assert (done.returncode, done.stdout) == (1, "")
-    assert re.fullmatch(r"Study Data: .*MEDV.*\n", done.stderr)
+    assert re.fullmatch(r"Study Data: Survival needs .*\n", done.stderr)
 
 
 def test_other_files_are_refused():

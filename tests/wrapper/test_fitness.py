@@ -9,9 +9,11 @@ from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.svm import SVC
 
 from orangecontrib.kiedra.wrapper import machine
+from orangecontrib.kiedra.wrapper.classifiers import Classifiers
 from orangecontrib.kiedra.wrapper.encoding import Encoding
 from orangecontrib.kiedra.wrapper.fitness import Fitness
-from orangecontrib.kiedra.wrapper.learners import CrossValidation, Sample, as_learner, train
+from orangecontrib.kiedra.wrapper.learners import CrossValidation, as_learner
+from orangecontrib.kiedra.wrapper.sample import Sample
 from orangecontrib.kiedra.wrapper.settings import METRICS, SVM
 
 
@@ -25,13 +27,17 @@ def table(classes=2, rows=300, features=8, seed=0):
 def sample_of(X, y):
     levels, names = np.zeros(X.shape[1], int), [str(k) for k in range(X.shape[1])]
     encoding = Encoding.learn(X.astype(np.float32), levels, None)
-    return Sample(encoding, encoding.apply(X), y.astype(np.intp), y.max() + 1, tuple(names))
+    return Sample(encoding, encoding.apply(X), y.astype(np.intp), tuple(names))
 
 
 def fitness_of(X, y, learner, scoring="accuracy", **options):
-    learner = as_learner(learner, int)
+    learner = as_learner(learner)
     splits = list(StratifiedKFold(5).split(X, y))
-    return Fitness(CrossValidation(learner, sample_of(X, y), splits), scoring, **options)
+    return Fitness(
+        CrossValidation(Classifiers(y.max() + 1), learner, sample_of(X, y), splits),
+        scoring,
+        **options,
+    )
 
 
 def assert_agrees(X, y, learner, weights, scoring="accuracy", within=None):
@@ -103,8 +109,8 @@ def test_a_trained_svm_predicts_new_rows_like_scikit_learn(classes):
     X, y = table(classes, rows=500)
     svc = SVC(C=5, gamma=0.2, class_weight="balanced")
     sample = sample_of(X[:300], y[:300])
-    model = train(as_learner(svc, int), sample, np.ones(8))
-    predicted = model.predict(sample.encoding.apply(X[300:])).labels
+    model = Classifiers(y.max() + 1).train(as_learner(svc), sample, np.ones(8))
+    predicted = model.predict(sample.encoding.apply(X[300:])).values
     assert (predicted != svc.fit(X[:300], y[:300]).predict(X[300:])).sum() <= 1
 
 
@@ -138,5 +144,5 @@ def test_a_kernel_with_parts_is_the_sum_of_their_kernels():
     expected = cross_val_score(oracle, gram, y).mean()
     assert fitness_of(X, y, svm)(weights)[0] == pytest.approx(expected, abs=0.005)
     sample = sample_of(X, y)
-    predicted = train(svm, sample, weights).predict(sample.columns).labels
+    predicted = Classifiers(3).train(svm, sample, weights).predict(sample.columns).values
     assert (predicted != oracle.fit(gram, y).predict(gram)).sum() <= 1

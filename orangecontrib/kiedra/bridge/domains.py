@@ -1,6 +1,6 @@
 """New rows through the transformations that training rows had, as Orange's models do it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +12,9 @@ from orangecontrib.kiedra.data.cells import match_labels
 
 
 def domain_of(
-    features: Iterable[Variable], class_var: Variable | None = None, metas: Iterable[Variable] = ()
+    features: Iterable[Variable],
+    class_var: Variable | Sequence[Variable] | None = None,
+    metas: Iterable[Variable] = (),
 ) -> Domain:
     """Orange holds text among the metas, and takes numbers with cells such as N/A for text."""
     features = list(features)
@@ -47,8 +49,9 @@ def transformed_like(training: Domain, table: Table) -> Table:
     if not found:
         return table
     domain = table.domain
-    target = found.pop(training.class_var.name, domain.class_var)
-    taken = {*found, getattr(target, "name", None)}
+    computed = [found.pop(each.name) for each in training.class_vars if each.name in found]
+    target = computed if len(computed) == len(training.class_vars) else domain.class_vars
+    taken = {*found, *(each.name for each in target)}
     attributes, metas = (
         [each for each in part if each.name not in taken]
         for part in (domain.attributes, domain.metas)

@@ -18,7 +18,7 @@ class _Reader:
 
         frame = read_table(self.filename)
         roles = assign_roles(frame)
-        table = to_table(noted(frame, *roles.notes), roles.target, roles.group)
+        table = to_table(noted(frame, *roles.notes), roles.target, roles.group, time=roles.time)
         table.name = Path(self.filename).stem
         return table
 

@@ -8,14 +8,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
-from Orange.base import Learner
-from Orange.classification import Model
-from Orange.data import Domain, Table
+from Orange.base import Learner, Model
+from Orange.classification import Model as ClassificationModel
+from Orange.data import ContinuousVariable, Domain, Table, Variable
+from Orange.data.util import get_unique_names
 
 from orangecontrib.kiedra.bridge.domains import counterparts, domain_of
 from orangecontrib.kiedra.bridge.selection import run_study
 from orangecontrib.kiedra.bridge.tables import source_in, study_inputs, whole_frame
-from orangecontrib.kiedra.data.schema import align_labels
+from orangecontrib.kiedra.bridge.targets import declared_outcome
+from orangecontrib.kiedra.data.class_target import align_labels
+from orangecontrib.kiedra.data.description import SURVIVAL
 from orangecontrib.kiedra.study.findings import Findings
 from orangecontrib.kiedra.study.recipe import Recipe
 from orangecontrib.kiedra.wrapper.settings import SVM
@@ -24,12 +27,12 @@ if TYPE_CHECKING:
     from orangecontrib.kiedra.study.model import PanelModel
 
 
-class PanelClassifier(Model):
+class OrangePanel(Model):
     """A fitted panel. It finds its features, and their categories, by name in any table."""
 
-    def __init__(self, panel: PanelModel, domain: Domain) -> None:
+    def __init__(self, panel: PanelModel, domain: Domain, predicted: Variable) -> None:
         names = dict.fromkeys(source_in(domain, name) for name in panel.features)
-        super().__init__(domain_of([domain[name] for name in names], domain.class_var))
+        super().__init__(domain_of([domain[name] for name in names], predicted))
         self.panel = panel
 
     def data_to_model_domain(
@@ -45,6 +48,20 @@ class PanelClassifier(Model):
                 raise ValueError(f"The model needs the column {name}; add it to the data.")
         return data.transform(domain_of(found.values()))
 
+
+class PanelRegressor(OrangePanel):
+    """Predicts a measurement, or a risk that is higher for earlier events."""
+
+    def get_backmappers(self, data: Table) -> tuple[None, list[int]]:
+        return None, []  # one risk stands for two class variables, which Orange would refuse
+
+    def predict_storage(self, data: Table) -> NDArray[np.float64]:
+        return self.panel.predict(whole_frame(data)).astype(float)
+
+
+class PanelClassifier(OrangePanel, ClassificationModel):
+    """Predicts a class, and the chance of each."""
+
     def predict_storage(self, data: Table) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         frame, classes = whole_frame(data), self.panel.classes
         values = self.domain.class_var.values
@@ -56,10 +73,19 @@ class PanelClassifier(Model):
         return predicted.astype(float), probabilities
 
 
+def orange_model(panel: PanelModel, domain: Domain, outcome: str) -> OrangePanel:
+    """The model for a `panel` that was fitted on a table with this `domain`."""
+    if outcome == SURVIVAL:
+        return PanelRegressor(panel, domain, ContinuousVariable(get_unique_names(domain, "risk")))
+    kind = PanelClassifier if panel.classes and domain.has_discrete_class else PanelRegressor
+    return kind(panel, domain, domain.class_var)
+
+
 class WeightedSVMLearner(Learner):
     """A weighted-kernel SVM on all features, or on the panel of `findings`."""
 
     name = "Weighted SVM"
+    supports_multiclass = True  # a time and an event
 
     def __init__(self, svm: SVM, findings: Findings | None = None) -> None:
         super().__init__()
@@ -78,22 +104,27 @@ class WeightedSVMLearner(Learner):
                 svm = replace(svm, C=svm.C or theirs.C, sharpness=theirs.sharpness, parts=parts)
         return WeightedSVMLearner(svm, findings)
 
-    def fit_storage(self, data: Table) -> PanelClassifier:
+    def fit_storage(self, data: Table) -> OrangePanel:
         from orangecontrib.kiedra.study.model import fit_model
 
         inputs = study_inputs(data)
-        panel = fit_model(inputs.X, inputs.y, self.svm, self.findings, inputs.groups)
-        return PanelClassifier(panel, data.domain)
+        outcome = self.findings.outcome if self.findings else declared_outcome(data.domain)
+        panel = fit_model(inputs.X, inputs.y, self.svm, self.findings, inputs.groups, outcome)
+        return orange_model(panel, data.domain, outcome)
 
 
 class KiedraLearner(Learner):
     """Runs a whole study on the rows that it is given, and predicts with the panel."""
 
     name = "Kiedra"
+    supports_multiclass = True
 
     def __init__(self, recipe: Recipe) -> None:
         super().__init__()
         self.recipe = recipe
 
-    def fit_storage(self, data: Table) -> PanelClassifier:
-        return PanelClassifier(run_study(self.recipe, data).model_, data.domain)
+    def fit_storage(self, data: Table) -> OrangePanel:
+        outcome = declared_outcome(data.domain)
+        return orange_model(
+            run_study(self.recipe, data, outcome=outcome).model_, data.domain, outcome
+        )

@@ -8,7 +8,7 @@ import scipy.sparse
 from numpy.typing import NDArray
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVariable, Table
 from Orange.misc import DistMatrix
-from Orange.preprocess.score import ReliefF
+from Orange.preprocess.score import ReliefF, RReliefF
 
 # ReliefF cannot be interrupted, and its time grows with iterations x cells.
 _RELIEF_ITERATIONS = 200
@@ -45,9 +45,12 @@ def distance_matrix(data: Table, names: Sequence[str], distances: NDArray) -> Di
 
 
 def relief_scores(data: Table, seed: int) -> dict[str, float]:
-    """Orange's ReliefF for each feature that has values; on a sample of a large table's rows."""
+    """Orange's ReliefF for each feature that has values; on a sample of a large table's rows.
+
+    A numeric target has RReliefF, and survival has nothing.
+    """
     attributes = data.domain.attributes
-    if not attributes:
+    if not attributes or data.domain.class_var is None:
         return {}
     rows = np.flatnonzero(~np.isnan(data.Y))
     most = max(_RELIEF_FEWEST_ROWS, _RELIEF_CELLS // len(attributes))
@@ -58,7 +61,8 @@ def relief_scores(data: Table, seed: int) -> dict[str, float]:
     known = np.flatnonzero(~np.isnan(values).all(axis=0))
     domain = Domain([attributes[index] for index in known], data.domain.class_var)
     sample = Table.from_numpy(domain, values[:, known], data.Y[rows])
-    scorer = ReliefF(n_iterations=_RELIEF_ITERATIONS, random_state=seed % 2**32)
+    relief = ReliefF if domain.has_discrete_class else RReliefF
+    scorer = relief(n_iterations=_RELIEF_ITERATIONS, random_state=seed % 2**32)
     # Calling the scorer itself would match up names in time quadratic in their number.
     scores = scorer.score_data(sample, None)
     return {

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
-from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table, Variable
+from Orange.data import ContinuousVariable, Domain, Table, Variable
 from Orange.preprocess import Preprocess
 from Orange.preprocess.score import Scorer
 
@@ -38,10 +38,14 @@ def run_study(
     test_data: Table | None = None,
     watch: Callable[[Progress], None] | None = None,
     stop: Callable[[], bool] | None = None,
+    outcome: str | None = None,
 ) -> Kiedra:
     """Fit a study, with the roles that the table's columns carry."""
     inputs = study_inputs(data)
-    study, test = recipe.build(inputs.keep), labelled_rows(test_data, data)
+    study, test = (
+        recipe.build(inputs.keep, outcome or inputs.outcome),
+        labelled_rows(test_data, data),
+    )
     return study.fit(inputs.X, inputs.y, inputs.groups, test=test, watch=watch, stop=stop)
 
 
@@ -54,7 +58,7 @@ class SelectPanel(Preprocess):
     def __call__(self, data: Table) -> Table:
         if selected := run_study(self.recipe, data).findings_.selected:
             return with_features(data, selected)
-        # Most learners refuse a table with no features; a constant leaves them the majority class.
+        # Most learners refuse a table with no features; a constant leaves them the plain guess.
         constant = ContinuousVariable("nothing found", compute_value=_zeros)
         return data.transform(Domain([constant], data.domain.class_vars, data.domain.metas))
 
@@ -70,7 +74,7 @@ class RelevanceScorer(Scorer):
     """
 
     feature_type = Variable
-    class_type = DiscreteVariable
+    class_type = Variable
     supports_sparse_data = True
 
     def __init__(self, findings: Findings) -> None:

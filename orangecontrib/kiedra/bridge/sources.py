@@ -13,7 +13,7 @@ from Orange.data.table import get_sample_datasets_dir
 from orangecontrib.kiedra.bridge.domains import with_transformations
 from orangecontrib.kiedra.bridge.tables import to_table, whole_frame
 from orangecontrib.kiedra.data.columns import noted
-from orangecontrib.kiedra.data.design import GROUP, IGNORED, KEPT, TARGET, Designed
+from orangecontrib.kiedra.data.design import GROUP, IGNORED, KEPT, TARGET, TIME, Designed
 from orangecontrib.kiedra.data.reading import read_cells
 from orangecontrib.kiedra.data.simulation import Effect, simulate
 from orangecontrib.kiedra.data.wording import listed
@@ -58,8 +58,8 @@ def study_tables(source: Source, designed: Designed) -> tuple[Table, ...]:
     """All rows, the training rows and the test rows; nothing if the design has a problem."""
     if designed.problem:
         return ()
-    target, group = designed.having(TARGET)[0], next(iter(designed.having(GROUP)), None)
-    table = to_table(designed.frame, target, group, designed.having(KEPT), designed.having(IGNORED))
+    roles = designed.one(GROUP), designed.having(KEPT), designed.having(IGNORED), designed.one(TIME)
+    table = to_table(designed.frame, designed.having(TARGET)[0], *roles, designed.outcome)
     if source.domain is not None:
         table = with_transformations(table, source.domain)
     table.name = source.name

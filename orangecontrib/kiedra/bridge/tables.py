@@ -9,6 +9,12 @@ from numpy.typing import NDArray
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table, Variable
 from scipy import sparse
 
+from orangecontrib.kiedra.bridge.targets import (
+    asked_outcome,
+    class_variables,
+    endpoints,
+    outcome_columns,
+)
 from orangecontrib.kiedra.bridge.variables import column_of, decoded
 from orangecontrib.kiedra.data.cells import is_number
 from orangecontrib.kiedra.data.columns import (
@@ -24,9 +30,9 @@ from orangecontrib.kiedra.data.design import FEATURE, GROUP, IGNORED, KEPT
 from orangecontrib.kiedra.data.formats import LABELS, TICKS, formats_of, second_name
 from orangecontrib.kiedra.data.inference import read_column
 from orangecontrib.kiedra.data.limits import check_size
+from orangecontrib.kiedra.data.outcomes import read_target
 from orangecontrib.kiedra.data.patients import TAKEN_AS_GROUP
 from orangecontrib.kiedra.data.roles import patient_among
-from orangecontrib.kiedra.data.target import read_target
 from orangecontrib.kiedra.data.wording import IGNORED_WEIGHTS, Remarks, listed
 
 ROLE = "kiedra"  # a key of Variable.attributes
@@ -35,9 +41,15 @@ NOTES, FORMATS = "kiedra notes", "kiedra formats"  # keys of Table.attributes
 
 class StudyInputs(NamedTuple):
     X: pd.DataFrame
-    y: pd.Series
+    y: pd.Series | pd.DataFrame
     groups: pd.Series | None
     keep: tuple[str, ...]
+    outcome: str | None
+
+    def kind(self) -> str:
+        """The kind of outcome that a study will read."""
+        spared = {*self.keep, *self.X.attrs["trusted"]}
+        return read_target(self.y, self.X, self.outcome, spared).description.outcome
 
 
 def to_table(
@@ -46,10 +58,13 @@ def to_table(
     group: str | None = None,
     keep: Iterable[str] = (),
     ignore: Iterable[str] = (),
+    time: str | None = None,
+    outcome: str | None = None,
 ) -> Table:
     """Make a Table whose metas are the group and the ignored columns."""
-    class_var, y, target_notes = _class_variable(frame[target])
-    frame = clean_frame(without(frame, [target]))
+    names = [target] if time is None else [time, target]
+    class_vars, y, target_notes = _class_variables(derived(frame[names], frame), outcome)
+    frame = clean_frame(without(frame, names))
     ignored = {*ignore, *frame.attrs.get("ignore", ())} - {group}
     others = [*([] if group is None else [group]), *frame.columns[frame.columns.isin(ignored)]]
     attributes, X = _variables(without(frame, others))
@@ -60,7 +75,7 @@ def to_table(
             variable.attributes[ROLE] = roles[variable.name]
     for variable in metas:
         variable.attributes[ROLE] = GROUP if variable.name == group else IGNORED
-    table = Table.from_numpy(Domain(attributes, class_var, metas), X, y, meta_values)
+    table = Table.from_numpy(Domain(attributes, class_vars, metas), X, y, meta_values)
     table.attributes[NOTES] = [*frame.attrs["notes"], *target_notes]
     if "formats" in frame.attrs:
         table.attributes[FORMATS] = frame.attrs["formats"]
@@ -80,33 +95,29 @@ def _variables(frame: pd.DataFrame) -> tuple[list[Variable], NDArray[np.float64]
     return variables, values
 
 
-def _class_variable(cells: pd.Series) -> tuple[Variable, NDArray[np.float64], list[str]]:
+def _class_variables(
+    columns: pd.DataFrame, outcome: str | None
+) -> tuple[list[Variable], NDArray[np.float64], Sequence[str]]:
     try:
-        target = read_target(cells, len(cells))
+        target = read_target(columns, derived(columns[[]], columns), outcome)
     except ValueError:
-        # Other widgets can use a measured target; ours refuse it when they get it.
-        variables, values = _variables(cells.to_frame())
-        return variables[0], values[:, 0], []
-    y = np.where(target.labels < 0, np.nan, target.labels)
-    return DiscreteVariable(target.name, target.classes), y, target.notes
+        # Other widgets may have a use for such a target; ours refuse it when they get it.
+        return *_variables(columns), ()
+    return *class_variables(target, asked=outcome is not None), target.notes
 
 
 def study_inputs(table: Table) -> StudyInputs:
-    """What `prepare` needs from a Table; raises ValueError unless its target holds classes."""
-    if len(table.domain.class_vars) != 1:
-        found = "several targets" if table.domain.class_vars else "no target"
-        raise ValueError(f"The data has {found}; choose one in Study Data or Select Columns.")
-    y = column_of(table, table.domain.class_var)
-    read_target(y, len(y))
+    """What `prepare` needs from a Table; raises ValueError unless it has a target."""
+    y, outcome = outcome_columns(table), asked_outcome(table.domain)
     X = features_frame(table)
     groups = next((column_of(table, each) for each in _with_role(table.domain.metas, GROUP)), None)
     if groups is None and (metas := [each for each in _plain_metas(table) if each.name not in X]):
-        frame = _beside(X, [*(column_of(table, each) for each in metas), y])
-        if name := patient_among(frame, [each.name for each in metas], str(y.name)):
+        frame = _beside(X, [*(column_of(table, each) for each in metas)])
+        if name := patient_among(frame, [each.name for each in metas], y, outcome):
             groups = frame[name]
             noted(X, f"{TAKEN_AS_GROUP}: {listed([name])}.")
     X.index = pd.Index(table.ids)  # by which a test table's rows are known again
-    return StudyInputs(X, y, groups, tuple(X.attrs["keep"]))
+    return StudyInputs(X, y, groups, tuple(X.attrs["keep"]), outcome)
 
 
 def features_frame(table: Table) -> pd.DataFrame:
@@ -126,6 +137,10 @@ def whole_frame(table: Table) -> pd.DataFrame:
     for key, variables in ("target", domain.class_vars), ("group", _with_role(domain.metas, GROUP)):
         if variables:
             frame.attrs[key] = variables[0].name
+    if pair := endpoints(domain):
+        frame.attrs["time"], frame.attrs["target"] = (each.name for each in pair)
+        frame.attrs["ignore"].remove(domain.class_vars[1].name)
+    frame.attrs["outcome"] = asked_outcome(domain)
     return frame
 
 

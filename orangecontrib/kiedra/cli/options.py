@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from orangecontrib.kiedra import __version__
+from orangecontrib.kiedra.data.description import KINDS
 from orangecontrib.kiedra.resources import examples
 from orangecontrib.kiedra.study.recipe import Recipe
 
@@ -62,7 +63,15 @@ def _add_run_options(run: ArgumentParser) -> None:
         "--target",
         metavar="NAME",
         help="the outcome (default: the one that the file declares, else a column called class, "
-        "target, status, outcome, label or phenotype, else the last)",
+        "target, status, outcome, label or phenotype, else the event beside a follow-up time, "
+        "else the last)",
+    )
+    add("--time", metavar="NAME", help="the follow-up time of survival; --target is then the event")
+    add(
+        "--outcome",
+        metavar="KIND",
+        choices=KINDS,
+        help="one of %(choices)s (default: as the target shows; a time and an event are survival)",
     )
     add("--group", metavar="NAME", help="a patient or family ID, whose rows are never split")
     for name, purpose in (

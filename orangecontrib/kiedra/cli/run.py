@@ -10,6 +10,7 @@ from pathlib import Path
 from threading import Event
 
 import joblib
+import pandas as pd
 from tqdm import tqdm
 
 from orangecontrib.kiedra import search
@@ -25,11 +26,20 @@ CONNECT_SECONDS = 10
 
 def main(options: Namespace) -> int:
     table = read_table(options.file, dict(options.read))
-    X, y, groups = split_roles(table, options.target, options.group, options.ignore)
+    X, y, groups = split_roles(
+        table,
+        options.target,
+        options.group,
+        options.ignore,
+        time=options.time,
+        outcome=options.outcome,
+        keep=options.keep,
+    )
     del table
     if options.out is not None:
         _check_folder(options.out, options.file)
-    tell(f"The target is {y.name}; {len(X):,} rows and {X.shape[1]:,} features.")
+    target = " with ".join(reversed(pd.DataFrame(y).columns))
+    tell(f"The target is {target}; {len(X):,} rows and {X.shape[1]:,} features.")
     study = Recipe(
         optimizer=getattr(search, options.optimizer)() if options.optimizer else None,
         runs=options.runs,
@@ -38,7 +48,7 @@ def main(options: Namespace) -> int:
         random_state=options.seed,
         n_jobs=options.jobs,
         paper=options.paper,
-    ).build(options.keep)
+    ).build(options.keep, options.outcome)
 
     with ExitStack() as stack:
         if options.scheduler is not None:

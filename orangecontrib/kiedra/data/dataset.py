@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from .gaps import hot_deck
 from .source import FeatureSource
+from .target import Target
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,10 +20,7 @@ class Dataset:
     Attributes
     ----------
     features : FeatureSource
-    labels : ndarray of shape (rows,)
-        Indices into `classes`.
-    classes : tuple of str
-        Sorted, so that the order of rows or of a file's declarations changes nothing.
+    target : Target
     rows : ndarray of shape (rows,)
         The position of each row in the input.
     index : Index
@@ -39,7 +37,7 @@ class Dataset:
     origins : ndarray of shape (features,)
         The input column of each feature. Second numbers, as in ``120/80``, follow all the others.
     telling_gaps : frozenset of int
-        Features whose missing cells depend on the class.
+        Features whose missing cells depend on the outcome.
     groups : Series or None
         The group of each row as the input names it, if it was given or found.
     grouped_by : tuple of int
@@ -49,9 +47,7 @@ class Dataset:
     """
 
     features: FeatureSource
-    labels: NDArray[np.intp]
-    classes: tuple[str, ...]
-    target: str
+    target: Target
     rows: NDArray[np.intp]
     index: pd.Index
     origins: NDArray[np.intp]
@@ -72,7 +68,7 @@ class Dataset:
     def for_learner(
         self, rows: NDArray[np.intp], features: NDArray[np.intp]
     ) -> NDArray[np.float32]:
-        """Some rows and features, column-major, without the gaps that would tell the class."""
+        """Some rows and features, column-major, without the gaps that would tell the outcome."""
         taken, every = self.features.floats(rows, features), np.arange(len(self.rows))
         for at in np.flatnonzero(np.isin(features, list(self.telling_gaps))):
             cells = self.features.floats(every, features[[at]])[:, 0]
@@ -82,11 +78,6 @@ class Dataset:
     def with_gaps_shown(self) -> "Dataset":
         """The same for a learner that is to see all gaps, as the paper's does."""
         return replace(self, telling_gaps=frozenset())
-
-    @property
-    def counts(self) -> dict[str, int]:
-        """The number of rows in each class."""
-        return dict(zip(self.classes, np.bincount(self.labels).tolist(), strict=True))
 
     def units_of(self, rows: NDArray[np.intp]) -> NDArray[np.intp]:
         """The unit of each of `rows`; a row that stands alone is its own."""

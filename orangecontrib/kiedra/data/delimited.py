@@ -175,7 +175,7 @@ def _headed(frame: pd.DataFrame, header: Header) -> pd.DataFrame:
         "ignore": roles["meta"] + roles["ignore"] + roles["weight"] + roles["target"][1:],
         "metas": roles["meta"],
         "keep": roles["keep"],
-        **{role: roles[role][0] for role in ("target", "group") if roles[role]},
+        **{role: roles[role][0] for role in ("target", "time", "group") if roles[role]},
     }
     frame = declared_nominal(frame, (name_at[at] for at in nominal if at in name_at))
     return noted(frame, *notes, *naming_notes, *([IGNORED_WEIGHTS] if roles["weight"] else []))

@@ -2,21 +2,24 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from .columns import clean_frame, noted, without
+from .description import Description
 from .filters import failing_genotypes
 from .formats import Format, formats_of, with_seconds
 from .preparation import prepare
 from .roles import assign_roles
 from .simulation import add_noise
 from .splits import by_share
-from .wording import Remarks, counted, rows_by_class
+from .wording import Remarks, counted
 
-FEATURE, TARGET, GROUP, KEPT, IGNORED = ROLES = ("feature", "target", "group", "kept", "ignored")
+ROLES = ("feature", "target", "time", "group", "kept", "ignored")
+FEATURE, TARGET, TIME, GROUP, KEPT, IGNORED = ROLES
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,7 @@ class Design:
     seed: int = 0
     readings: Mapping[str, str] = field(default_factory=dict)
     trusted: tuple[str, ...] = ()
+    outcome: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +56,8 @@ class Designed:
     roles: Mapping[str, str] = field(default_factory=dict)
     left_out: Mapping[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
-    classes: Mapping[str, int] = field(default_factory=dict)
+    description: Description | None = None
+    outcome: str | None = None  # as it was asked for
     split: tuple[NDArray[np.intp], ...] = ()
     grouped_by: tuple[str, ...] = ()
     problem: str = ""
@@ -60,16 +65,19 @@ class Designed:
     def having(self, role: str) -> list[str]:
         return [name for name, its_role in self.roles.items() if its_role == role]
 
+    def one(self, role: str) -> str | None:
+        return next(iter(self.having(role)), None)
+
     def sentences(self) -> list[str]:
         """The size of the study and of its split, then the notes."""
-        if self.problem:
+        if self.description is None:
             return [self.problem, *self.frame.attrs.get("notes", ())]
         features = self.frame.shape[1] - sum(r not in (FEATURE, KEPT) for r in self.roles.values())
         training, test = map(len, self.split)
         return [
             f"Data has {training + test:,} rows and {counted(features, 'feature')}. "
             f"Training Data and Test Data split them into {training:,} and {test:,}.",
-            rows_by_class(self.classes),
+            self.description.sentence(),
             *self.notes,
         ]
 
@@ -103,15 +111,25 @@ def _with_target(result: Designed, design: Design) -> Designed:
         **{"ignore": metas, "metas": metas},
         **{"keep": result.having(KEPT), "trusted": [*attrs.get("trusted", ()), *design.trusted]},
     }
-    target, group = (next(iter(result.having(role)), None) for role in (TARGET, GROUP))
+    target, time, group = map(result.one, (TARGET, TIME, GROUP))
+    outcome, spared = _asked(attrs, target, design), [*frame.attrs["keep"], *frame.attrs["trusted"]]
     taken = [*result.having(FEATURE), *result.having(KEPT)]
     ignored = [name for name in result.having(IGNORED) if name not in metas]
-    found = assign_roles(frame, target, group, ignored, features=taken)
-    roles = {**result.roles, found.target: TARGET} | ({found.group: GROUP} if found.group else {})
+    found = assign_roles(frame, target, group, ignored, taken, time, outcome, spared)
+    roles = dict(result.roles)
+    for name, role in (found.target, TARGET), (found.time, TIME), (found.group, GROUP):
+        roles |= {} if name is None else {name: role}
     for name in [name for name, role in roles.items() if role != FEATURE]:
         for second in with_seconds(frame, [name])[1:]:
             roles[second] = KEPT if roles[name] == KEPT else IGNORED
-    return replace(result, frame=noted(frame, *found.notes), roles=roles)
+    return replace(result, frame=noted(frame, *found.notes), roles=roles, outcome=outcome)
+
+
+def _asked(attrs: Mapping[Any, Any], target: str | None, design: Design) -> str | None:
+    """The kind of outcome that was chosen here, or for the same target before."""
+    return design.outcome or (
+        attrs.get("outcome") if target in (None, attrs.get("target")) else None
+    )
 
 
 def _features(result: Designed) -> pd.DataFrame:
@@ -139,8 +157,8 @@ def _with_features(result: Designed, design: Design) -> Designed:
 def _with_split(result: Designed, design: Design) -> Designed:
     frame = result.frame
     groups = next((frame[name] for name in result.having(GROUP)), None)
-    target = frame[result.having(TARGET)[0]]
-    dataset = prepare(_features(result), target, groups)
+    y = frame[[*result.having(TIME), *result.having(TARGET)]]
+    dataset = prepare(_features(result), y, groups, outcome=result.outcome)
     left_out = {dataset.names[at]: reason for at, reason in dataset.left_out.items()}
     for at, twin in dataset.twins.items():
         left_out[dataset.names[at]] = f"a duplicate of '{dataset.names[twin]}'"
@@ -149,7 +167,7 @@ def _with_split(result: Designed, design: Design) -> Designed:
         result,
         left_out={**result.left_out, **left_out},
         notes=dataset.notes,
-        classes=dataset.counts,
+        description=dataset.target.description,
         formats={
             **result.formats,
             **{dataset.names[at]: each for at, each in dataset.features.formats.items()},

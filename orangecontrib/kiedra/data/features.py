@@ -1,6 +1,6 @@
 """A table's columns as one matrix of features, with what was noticed on the way."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -11,7 +11,7 @@ from .columns import Block, blocks, slices
 from .formats import LABELS, PLAIN, UNCLEAR, Format, formats_of, second_name
 from .identifiers import countable, identifier_reason
 from .patients import COMPARED, Candidate, candidate_of, may_be_patients
-from .wild import find_wild, suspects, tame
+from .wild import suspects, tamed
 from .wording import Remarks, listed
 
 Indices = NDArray[np.intp]
@@ -34,22 +34,20 @@ class Features:
         chosen = columns[:: -(-len(columns) // COMPARED) or 1].tolist()
         return {at: self.values[:, at].astype(np.float64) for at in chosen if self.candidates}
 
+    def set_aside(self, reasons: Mapping[int, str]) -> None:
+        """Leave these columns out as identifiers are, and never group by them."""
+        self.identifiers.update(reasons)
+        self.candidates = [each for each in self.candidates if each.column not in reasons]
+
     def tame(self, columns: Indices) -> None:
         """Empty the codes and cap the wild values of those `columns` that are numbers."""
         numeric = columns[[self.categories[at] is None for at in columns.tolist()]]
         for at in suspects(self.values, numeric):
-            before, cells = self.formats.get(at, PLAIN), self.values[:, at]
-            if before.chosen or (format := find_wild(cells, before)) == before:
-                continue
-            self.formats[at], typed = format, cells.copy()
-            tame(cells, format)
-            if format.codes:
-                codes = ", ".join(f"{code:g}" for code in format.codes)
-                self.remarks.add("Taken as a code for missing", self.names[at], codes)
-            if len(wild := np.unique(typed[abs(typed - cells) > 0])):
-                shown = ", ".join(f"{value:g}" for value in np.unique(wild[[0, -1]]))
-                remark = "Wild values were capped at the nearest other value; check them in"
-                self.remarks.add(remark, self.names[at], shown)
+            before = self.formats.get(at, PLAIN)
+            if (
+                format := tamed(self.values[:, at], before, self.names[at], self.remarks)
+            ) != before:
+                self.formats[at] = format
 
 
 def read_features(
@@ -108,9 +106,7 @@ def _look_for_identifiers(
             continue
         if reason := identifier_reason(cells, found.names[at], nominal, labels):
             found.identifiers[at] = reason
-        if (reason or may_group) and (
-            candidate := candidate_of(at, cells[rows], nominal, reason, labels[rows])
-        ):
+        if candidate := candidate_of(at, cells[rows], nominal, reason, labels[rows], may_group):
             found.candidates.append(candidate)
 
 

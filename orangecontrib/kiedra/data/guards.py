@@ -6,15 +6,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .leaks import find_leaks
 from .repeats import find_twins
+from .target import Target
 from .wording import Remarks
 
 EMPTY = "empty"
 CONSTANT = "constant"
 DUPLICATE = "a duplicate of another column"
 LEAK = "a copy of the target, and so a likely leak"
-CUT = "the target seems to be cut from it, which makes it a likely leak"
+CUT = "it or the target seems to be cut from the other, which makes it a likely leak"
 
 
 class Exclusions(NamedTuple):
@@ -43,7 +43,7 @@ def exclude_flat(values: NDArray[np.float32]) -> Exclusions:
 
 def exclude_misleading(
     values: NDArray[np.float32],
-    labels: NDArray[np.intp],
+    target: Target,
     nominal: NDArray[np.bool_],
     identifiers: Mapping[int, str],
     kept: tuple[int, ...],
@@ -52,11 +52,12 @@ def exclude_misleading(
     """Leave out flat columns, identifiers, duplicates, and untrusted copies of the target."""
     found = exclude_flat(values)
     found.left_out.update(identifiers)
-    leaks = find_leaks(values, labels, found.usable(values.shape[1]))
+    leaks = target.leaks(values, found.usable(values.shape[1]))
     found.left_out.update({at: LEAK for at in leaks.copies if at not in trusted})
     found.suspects.update({at: "it copies the target" for at in leaks.copies if at in trusted})
     found.suspects.update(dict.fromkeys(leaks.near_copies, "it almost copies the target"))
-    found.suspects.update({at: CUT for at in leaks.cut_from if not nominal[at]})
+    measured = not target.description.classes  # only then can categories be the cut side
+    found.suspects.update({at: CUT for at in leaks.cuts if not nominal[at] or measured})
     usable = found.usable(values.shape[1])
     kept_first = usable[np.argsort(~np.isin(usable, kept), kind="stable")]
     found.twins.update(find_twins(values, kept_first, nominal))

@@ -15,6 +15,7 @@ _ROLES = {
     "ignore": {"i", "ignore", "kiedra=ignored"},
     "meta": {"m", "meta"},
     "weight": {"w", "weight"},
+    "time": {"_time_to_event_var=time"},  # the mark of Orange's Survival Analysis add-on
     "target": {"c", "class"},
     "keep": {"kiedra=kept"},
 }

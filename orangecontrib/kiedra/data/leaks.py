@@ -3,13 +3,16 @@
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import gammaln
 
 from .columns import slices
+from .identifiers import FEWEST
 
 PAIRS = 200
 NEAR = 0.95  # balanced accuracy of reading the class off the column
+_NEAR_CORRELATION = 0.99  # Spearman's, with a measurement
 _MISPLACED = 0.015  # of a class
 CHANCE = 0.01  # that any column of the table matches as well by luck
 
@@ -17,7 +20,7 @@ CHANCE = 0.01  # that any column of the table matches as well by luck
 class Leaks(NamedTuple):
     copies: list[int]
     near_copies: list[int]
-    cut_from: list[int]
+    cuts: list[int]
 
 
 def find_leaks(
@@ -41,8 +44,44 @@ def find_leaks(
     for column in np.setdiff1d(columns[by_order[columns]], leaks.copies + leaks.near_copies):
         present = ~np.isnan(values[:, column])
         if _is_cut(values[present, column].astype(np.float64), labels[present], luck):
-            leaks.cut_from.append(int(column))
+            leaks.cuts.append(int(column))
     return leaks
+
+
+def find_measured_leaks(
+    values: NDArray[np.float32], outcome: NDArray[np.float64], columns: NDArray[np.intp]
+) -> Leaks:
+    """Find copies of a measurement on any scale, near-copies, and classes that were cut from it."""
+    leaks, luck = Leaks([], [], []), np.log(CHANCE / values.shape[1])
+    for column in columns[_in_step(values, outcome)[columns]].tolist():
+        present = ~np.isnan(values[:, column])
+        cells, own = values[present, column], outcome[present]
+        level, sizes = np.unique(cells, return_inverse=True, return_counts=True)[1:]
+        orders = gammaln(len(cells) + 1) - gammaln(sizes + 1).sum()
+        if np.log(2) - orders > luck or not np.ptp(own):
+            continue
+        correlation = pd.Series(cells).rank().corr(pd.Series(own).rank())
+        signed = np.sign(correlation) * cells
+        in_order = (np.diff(signed[np.lexsort((signed, own))]) >= 0).all()
+        if len(sizes) < min(FEWEST, len(np.unique(own))):
+            leaks.cuts.extend([column] if _is_cut(own, level, luck) else [])
+        elif in_order:
+            leaks.copies.append(column)
+        elif abs(correlation) >= _NEAR_CORRELATION:
+            leaks.near_copies.append(column)
+    return leaks
+
+
+def _in_step(values: NDArray[np.float32], outcome: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """Mark the columns that nearly always rise, or always fall, with the outcome in sample rows."""
+    first, second = np.random.default_rng(0).integers(len(outcome), size=(2, PAIRS))
+    upwards, marks = np.sign(outcome[first] - outcome[second]), np.zeros(values.shape[1], bool)
+    for piece in slices(PAIRS, values.shape[1]):
+        one, other = values[first, piece], values[second, piece]
+        rising = (one > other).astype(np.int8) - (one < other)
+        compared = abs(upwards) @ abs(rising)
+        marks[piece] = (abs(upwards @ rising) >= 0.8 * compared) & (compared >= FEWEST)
+    return marks
 
 
 def _is_cut(values: NDArray[np.float64], labels: NDArray[np.intp], luck: float) -> bool:

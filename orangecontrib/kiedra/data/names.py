@@ -12,18 +12,18 @@ _ID_NAME = re.compile(
 )
 
 
-def _words(name: object) -> list[str]:
+def words_of(name: object) -> list[str]:
     return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name)).lower())
 
 
 def names_an_id(name: object) -> bool:
-    return _ID_NAME.fullmatch(" ".join(_words(name))) is not None
+    return _ID_NAME.fullmatch(" ".join(words_of(name))) is not None
 
 
 def may_name_an_id(name: object) -> bool:
     """Such as ``No``, which is also nitric oxide."""
-    return " ".join(_words(name)) in ("index", "no", "nr", "number", "name")
+    return " ".join(words_of(name)) in ("index", "no", "nr", "number", "name")
 
 
 def names_an_age(name: object) -> bool:
-    return "age" in _words(name)
+    return "age" in words_of(name)

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from .limits import FOLDS
 from .patients import TAKEN_AS_GROUP, Grouping
 from .target import Target
 from .wording import Remarks, counted
@@ -15,19 +14,9 @@ def on_rows(target: Target, rows: NDArray[np.intp], copies: NDArray[np.intp]) ->
     notes = []
     if missing := int((target.labels < 0).sum()):
         notes.append(f"Left out for a missing target: {counted(missing, 'row')}.")
-    remarks = Remarks()
-    sizes = np.bincount(target.labels[rows], minlength=len(target.classes))
-    before = np.bincount(target.labels[target.labels >= 0], minlength=len(target.classes))
-    for name, size, had in zip(target.classes, sizes, before.tolist(), strict=True):
-        if not size:
-            remarks.add(
-                "Classes left out, as too few rows or groups to score", name, counted(had, "row")
-            )
-        elif size < FOLDS:
-            remarks.add(f"Classes with fewer than {FOLDS} rows, whose scores are rough", name)
     if copied := int((copies >= 0).sum()):
         notes.append(f"Held together in every split, as copies or near copies: {copied:,} rows.")
-    return notes + remarks.notes()
+    return notes + target.notes_on(rows)
 
 
 def on_given_groups(numbers: NDArray[np.intp], merged: bool) -> list[str]:
@@ -50,7 +39,7 @@ def on_columns(
     for column, shares in sorted(gaps.items(), key=lambda item: -np.ptp(item[1])):
         most, least = (f"{shares[at]:.0%} of '{classes[at]}'" for at in np.argsort(shares)[[-1, 0]])
         remark = (
-            "Missing cells depend on the class, which could leak it, so only the values count in"
+            "Missing cells depend on the outcome, which could leak it, so only the values count in"
         )
         remarks.add(remark, names[column], f"missing in {most} and {least}")
     return remarks.notes()

@@ -23,10 +23,10 @@ def overlap(
 ) -> tuple[Marks, Indices]:
     """Mark the test rows that the study has seen, and number those that belong together."""
     columns = np.union1d(data.candidates, data.kept).astype(np.intp)
-    columns, size = columns[:: -(-len(columns) // _COMPARED)], len(data.labels)
+    columns, size = columns[:: -(-len(columns) // _COMPARED)], len(data.rows)
     ours, theirs = data.features.floats(np.arange(size), columns), values[:, columns]
     both = np.asfortranarray(np.vstack([ours, theirs]))
-    copies = find_copies(both, np.r_[data.labels, labels.clip(0)], np.arange(len(columns)))
+    copies = find_copies(both, np.r_[data.target.labels, labels.clip(0)], np.arange(len(columns)))
     seen = (copies[size:] >= 0) & np.isin(copies[size:], copies[:size])
     # In a table of a few genotypes, equal rows are natural; equal rows under one name are not.
     for names, wanted in (data.index, index), (pd.Index(data.rows), pd.RangeIndex(len(index))):
@@ -38,7 +38,7 @@ def overlap(
         cells = pd.concat([data.groups.astype(object), as_series(groups, "groups").astype(object)])
         numbers = read_groups(cells, len(cells))[0]
         label_of = np.full(numbers.max() + 2, -1)
-        label_of[numbers[:size]], label_of[-1] = data.labels, -1
+        label_of[numbers[:size]], label_of[-1] = data.target.labels, -1
         before = label_of[numbers[size:]]
         shared = (before >= 0) & (labels >= 0)
         if shared.any() and (seen[shared].any() or same_patients(labels[shared], before[shared])):

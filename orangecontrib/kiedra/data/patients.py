@@ -21,7 +21,7 @@ TAKEN_AS_GROUP = "Taken as the group, whose rows stay together in every split"
 # Cohen's kappa of the outcome between two rows with one value.
 _PURE, _SHARED = 0.9, 0.5
 _MANY = 20  # levels; fewer of equal size may be doses or deciles
-_SMALL = 20  # rows in a level, on average
+_FEWEST_VISITS, _SMALL = 1.5, 20  # rows in a level, on average
 _LARGEST = 0.25  # of all rows, in one level
 _ALIKE = 0.7  # squared distance between rows within a level, against that between levels
 COMPARED = 200  # columns in which rows are compared
@@ -43,6 +43,14 @@ class Candidate(NamedTuple):
     @property
     def is_numbering(self) -> bool:
         return self.nominal or self.named or counts_up(self.distinct)
+
+    @property
+    def lists_visits(self) -> bool:
+        """Whether it has many small levels: of labels, or of even size and counting up."""
+        distinct, sizes = np.unique(self.values[~np.isnan(self.values)], return_counts=True)
+        if len(sizes) < _MANY or not _FEWEST_VISITS <= sizes.mean() <= _SMALL:
+            return False
+        return self.nominal or (sizes.var() <= sizes.mean() / 2 and counts_up(distinct))
 
     def numbers(self) -> Indices:
         """A number for each level, and -1 for a row that has none."""
@@ -112,18 +120,18 @@ def may_be_patients(values: Values, labels: Indices) -> NDArray[np.bool_]:
 
 
 def candidate_of(
-    column: int, values: Values, nominal: bool, reason: str | None, labels: Indices
+    column: int, values: Values, nominal: bool, reason: str | None, labels: Indices, shared: bool
 ) -> Candidate | None:
-    """The column as a candidate, unless its rows plainly do not share their outcomes."""
+    """The column, if its levels may be patients; `shared` is from `may_be_patients`."""
     candidate = Candidate(column, values, nominal, named=reason == REPEATED_IDENTIFIER)
     if reason and is_merged_down(values):
         candidate = Candidate(column, np.cumsum(~np.isnan(values), dtype=float), False, filled=True)
-    if (
-        candidate.named
-        or _Neighbours.of(candidate.values, labels).within(candidate.nominal) >= _SHARED
-    ):
+    if candidate.named or candidate.lists_visits:
         return candidate
-    return None
+    if not (reason or shared):
+        return None
+    kappa = _Neighbours.of(candidate.values, labels).within(candidate.nominal)
+    return candidate if kappa >= _SHARED else None
 
 
 def find_groups(
@@ -161,6 +169,8 @@ def find_groups(
 def _as_patient(candidate: Candidate, labels: Indices, others: list[Values]) -> float:
     """The kappa within levels if these are patients, and 0 if the column may be a predictor."""
     pairs = _Neighbours.of(candidate.values, labels)
+    if candidate.lists_visits and _look_alike(pairs, others):
+        return 1.0  # even a weakly shared outcome would then pass for evidence
     kappa, sizes = pairs.within(candidate.nominal), np.bincount(candidate.numbers() + 1)[1:]
     if (
         kappa < _SHARED

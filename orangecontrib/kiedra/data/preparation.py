@@ -7,24 +7,32 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .columns import as_frame, unique_names
+from .columns import as_frame, derived, unique_names
 from .dataset import Dataset
 from .features import Features, read_features
+from .follow_up import endpoint_columns
 from .formats import LABELS, formats_of, second_name
 from .gaps import telling_gaps
 from .guards import Exclusions, exclude_flat, exclude_misleading
 from .identifiers import REPEATED_IDENTIFIER
 from .limits import FOLDS, MIN_ROWS
 from .notes import on_columns, on_given_groups, on_rows
+from .outcomes import read_target
 from .patients import Grouping, find_groups
 from .repeats import find_copies, join_units
 from .source import TableSource
-from .target import Target, as_series, read_groups, read_target
+from .target import Target, as_series, read_groups
 from .wording import counted, listed
 
 
 def prepare(
-    X: Any, y: Any, groups: Any = None, keep: Iterable[str | int] = (), guard: bool = True
+    X: Any,
+    y: Any,
+    groups: Any = None,
+    keep: Iterable[str | int] = (),
+    outcome: str | None = None,
+    *,
+    guard: bool = True,
 ) -> Dataset:
     """Clean a table and decide which of its rows and columns a study can use.
 
@@ -33,10 +41,13 @@ def prepare(
     X : array, DataFrame or sparse matrix of shape (rows, features)
         Never changed. Rows are matched with `y` and `groups` by position.
     y : array-like of shape (rows,)
+        For survival, see `read_target`.
     groups : array-like of shape (rows,), optional
         Rows with one value, such as a patient's, stay on one side of every split.
     keep : names or indices
         Covariates that are in every model, beside any that the table's file marks as kept.
+    outcome : {"classes", "measurement", "survival"}, optional
+        By default, `y` and the columns beside it decide.
     guard : bool
         Whether to leave out identifiers, duplicates and copies of the target, to tame wild values
         and telling gaps, and to hold a patient's rows together. Constant and empty columns are
@@ -60,37 +71,40 @@ def prepare(
         name for name, each in formats_of(frame).items() if each.chosen and each.kind != LABELS
     ]
     trusted = _positions((), [*chosen, *frame.attrs.get("trusted", ())], names)
-    target = read_target(y, len(frame))
+    beside = derived(frame.set_axis(names, axis=1, copy=False), frame)
+    spared = {names[at] for at in (*kept, *trusted)} if guard else set(names)
+    whole = read_target(y, beside, outcome, spared)
+    endpoints = endpoint_columns(beside, whole.description, whole.name, spared)
     given, merged = read_groups(groups, len(frame))
 
-    rows = np.flatnonzero(target.labels >= 0)
-    rows = rows[_testable(target, rows, join_units(given[rows]))]
+    rows = np.flatnonzero(whole.labels >= 0)
+    rows = rows[_testable(whole, rows, join_units(given[rows]))]
     while True:
-        labels = np.unique(target.labels[rows], return_inverse=True)[1]
+        target = whole.take(rows)
         features = read_features(
-            frame, names, rows, target.labels if guard else None, {*kept, *trusted}
+            frame, names, rows, whole.labels if guard else None, {*kept, *trusted}
         )
+        features.set_aside({names.index(name): why for name, why in endpoints.items()})
         kept = _with_seconds(kept, features.names)
         found, copies = exclude_flat(features.values), np.full(len(rows), -1)
         groupings: list[Grouping] = []
         if guard:
             found, copies, groupings = _guard(
-                features, found, labels, None if groups is None else given[rows], kept, trusted
+                features, found, target, None if groups is None else given[rows], kept, trusted
             )
         _check_candidates(found, features.names, kept)
         units = join_units(given[rows], copies, *(each.candidate.numbers() for each in groupings))
-        testable = _testable(target, rows, units)
+        testable = _testable(whole, rows, units)
         if testable.all():
             break
         rows = rows[testable]  # a class was nothing but copies of one row
 
-    classes = tuple(target.classes[at] for at in np.unique(target.labels[rows]))
     free = np.setdiff1d(found.usable(len(features.names)), kept)
-    gaps = telling_gaps(features.values, labels, free) if guard else {}
+    gaps = telling_gaps(features.values, target.labels, free) if guard else {}
     grouped_by = tuple(each.candidate.column for each in groupings)
     notes = [*frame.attrs.get("notes", ()), *naming_notes, *target.notes, *features.remarks.notes()]
-    notes += [*on_rows(target, rows, copies), *found.notes(features.names)]
-    notes += on_columns(features.names, groupings, gaps, classes)
+    notes += [*on_rows(whole, rows, copies), *found.notes(features.names)]
+    notes += on_columns(features.names, groupings, gaps, target.label_names)
     if groups is not None:
         groups = as_series(groups, "group column").iloc[rows]
         notes += on_given_groups(given[rows], merged)
@@ -103,9 +117,7 @@ def prepare(
         features=TableSource(
             features.values, tuple(features.names), tuple(features.categories), features.formats
         ),
-        labels=labels,
-        classes=classes,
-        target=target.name,
+        target=target,
         rows=rows,
         index=frame.index[rows],
         origins=np.array([*range(len(names)), *sources]),
@@ -123,17 +135,17 @@ def prepare(
 def _guard(
     features: Features,
     flat: Exclusions,
-    labels: NDArray[np.intp],
+    target: Target,
     given: NDArray[np.intp] | None,
     kept: tuple[int, ...],
     trusted: tuple[int, ...],
 ) -> tuple[Exclusions, NDArray[np.intp], list[Grouping]]:
     """The columns to leave out, the copies among the rows, and the columns to group by."""
-    width = len(features.names)
+    width, labels = len(features.names), target.labels
     features.tame(np.setdiff1d(flat.usable(width), list(features.identifiers)))
     nominal = np.array([each is not None for each in features.categories])
     found = exclude_misleading(
-        features.values, labels, nominal, features.identifiers, kept, trusted
+        features.values, target, nominal, features.identifiers, kept, trusted
     )
     usable = found.usable(width)
     copies = find_copies(features.values, labels, usable)
@@ -153,7 +165,7 @@ def _check_rows(rows: int) -> None:
     if rows < MIN_ROWS:
         raise ValueError(
             f"The table has only {counted(rows, 'sample')} to use; a study needs at least "
-            f"{MIN_ROWS} rows with a class."
+            f"{MIN_ROWS} rows with an outcome."
         )
 
 
@@ -177,27 +189,7 @@ def _with_seconds(kept: tuple[int, ...], names: list[str]) -> tuple[int, ...]:
 
 
 def _testable(target: Target, rows: NDArray[np.intp], units: NDArray[np.intp]) -> NDArray[np.bool_]:
-    """Mark the rows whose class has one unit to learn from and another to test on.
-
-    Beside two classes that can be scored, one with fewer rows than folds is left out too: it is
-    often a typing error, and would count as much as they do.
-    """
-    labels = target.labels[rows]
-    sizes = np.bincount(labels, minlength=len(target.classes))
-    if (sizes > 1).sum() < 2:
-        found = "one class" if (sizes > 1).any() else "no class"
-        raise ValueError(
-            f"The target '{target.name}' has {found} with more than one row; choose a target "
-            "with at least two classes."
-        )
-    spans = np.bincount(np.unique([labels, units], axis=1)[0], minlength=len(sizes))
-    if (spans > 1).sum() < 2:
-        raise ValueError(
-            "The groups coincide with the classes, so no class can be both learnt and tested; "
-            "group by something smaller, such as the patient."
-        )
-    scorable = (spans > 1) & (sizes >= FOLDS)
-    testable = (scorable if scorable.sum() >= 2 else spans > 1)[labels]
+    testable = target.testable(rows, units)
     _check_rows(int(testable.sum()))
     if (count := len(np.unique(units[testable]))) < FOLDS:
         raise ValueError(

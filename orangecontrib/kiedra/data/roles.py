@@ -1,17 +1,19 @@
 """Which column is the target, which the group, and which are no features."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from .columns import noted, without
+from .description import SURVIVAL
 from .features import read_features
+from .follow_up import first_event, pair_with
 from .formats import with_seconds
 from .names import names_an_id
+from .outcomes import read_target
 from .patients import COMPARED, TAKEN_AS_GROUP, find_groups
-from .target import read_target
 from .wording import listed
 
 TARGET_NAMES = ("class", "target", "status", "outcome", "label", "phenotype")
@@ -23,10 +25,16 @@ class Roles(NamedTuple):
     group: str | None
     ignored: tuple[str, ...]
     notes: tuple[str, ...]
+    time: str | None = None  # with it, the target is the event
+
+    def outcome(self, frame: pd.DataFrame) -> pd.Series | pd.DataFrame:
+        """The target, or the time and the event."""
+        return frame[self.target if self.time is None else [self.time, self.target]]
 
     def features(self, frame: pd.DataFrame) -> pd.DataFrame:
         """The other columns, with the notes so far."""
-        others = [name for name in (self.target, self.group, *self.ignored) if name is not None]
+        taken = self.target, self.time, self.group, *self.ignored
+        others = [name for name in taken if name is not None]
         features = without(frame, with_seconds(frame, others))
         features.attrs = {key: frame.attrs[key] for key in _FOR_FEATURES if key in frame.attrs}
         return noted(features, *self.notes)
@@ -38,8 +46,14 @@ def assign_roles(
     group: str | None = None,
     ignore: Iterable[str] = (),
     features: Iterable[str] = (),
+    time: str | None = None,
+    outcome: str | None = None,
+    spared: Collection[str] = (),
 ) -> Roles:
     """Check the names that were given, and choose a target if none was, sparing `features`.
+
+    A follow-up time beside an event is recognised, unless it is `spared` or the `outcome` is of
+    another kind.
 
     Columns in ``frame.attrs["ignore"]``, which the file says are no features, are ignored too,
     and ``frame.attrs["group"]`` is the group unless it was given another role. Failing that, the
@@ -50,22 +64,39 @@ def assign_roles(
     ignored, notes = [*frame.attrs.get("ignore", ()), *ignore], []
     if group is None and frame.attrs.get("group") not in (None, target, *ignore, *features):
         group = frame.attrs["group"]
+    time = None if time is None else column_named(frame, time, "be the time")
     if target is None:
-        target, why = _choose_target(frame, {group, *ignored, *features})
+        target, why = _choose_target(frame, {group, time, *ignored, *features})
         notes.append(f"The target is '{target}', {why}.")
     else:
         target = column_named(frame, target, "be the target")
     if target == group:
         raise ValueError(f"'{target}' cannot be both target and group; choose another column.")
-    metas = [
-        name for name in frame.attrs.get("metas", ()) if name not in (target, *ignore, *features)
-    ]
-    if group is None and (group := patient_among(frame, metas, target)) is not None:
+    if time is None and outcome in (None, SURVIVAL):
+        target, time = _with_time(frame, target, {group, *ignore, *spared}, outcome)
+    if time is not None and time in (target, group):
+        raise ValueError(
+            f"'{time}' cannot be the time and have another role; choose another column."
+        )
+    taken = target, time, *ignore, *features
+    metas = [name for name in frame.attrs.get("metas", ()) if name not in taken]
+    y = Roles(target, group, (), (), time).outcome(frame)
+    if group is None and (group := patient_among(frame, metas, y, outcome)) is not None:
         notes.append(f"{TAKEN_AS_GROUP}: {listed([group])}.")
-    ignored = [name for name in dict.fromkeys(ignored) if name not in (target, group)]
+    ignored = [name for name in dict.fromkeys(ignored) if name not in (target, time, group)]
     if ignored:
         notes.append(f"Not used as features: {listed(ignored)}.")
-    return Roles(target, group, tuple(ignored), tuple(notes))
+    return Roles(target, group, tuple(ignored), tuple(notes), time)
+
+
+def _with_time(
+    frame: pd.DataFrame, target: str, taken: set[str | None], outcome: str | None
+) -> tuple[str, str | None]:
+    """The event and the time, of which the target is one; or the target and None."""
+    declared = frame.attrs.get("target"), frame.attrs.get("time")
+    if None not in declared and target in declared and taken.isdisjoint(declared):
+        return declared
+    return pair_with(frame[target], frame, taken, outcome == SURVIVAL) or (target, None)
 
 
 def split_roles(
@@ -73,22 +104,32 @@ def split_roles(
     target: str | None = None,
     group: str | None = None,
     ignore: Iterable[str] = (),
-) -> tuple[pd.DataFrame, pd.Series, pd.Series | None]:
-    """The features, the target and the groups of a table; the features carry the notes."""
-    roles = assign_roles(frame, target, group, ignore)
+    *,
+    time: str | None = None,
+    outcome: str | None = None,
+    keep: Collection[str] = (),
+) -> tuple[pd.DataFrame, pd.Series | pd.DataFrame, pd.Series | None]:
+    """The features, the target and the groups of a table; the features carry the notes.
+
+    For survival, the target is a table of the time and the event.
+    """
+    spared = [*keep, *frame.attrs.get("keep", ())]
+    roles = assign_roles(frame, target, group, ignore, (), time, outcome, spared)
     groups = None if roles.group is None else frame[roles.group]
-    return roles.features(frame), frame[roles.target], groups
+    return roles.features(frame), roles.outcome(frame), groups
 
 
-def patient_among(frame: pd.DataFrame, metas: list[str], target: str) -> str | None:
+def patient_among(
+    frame: pd.DataFrame, metas: list[str], y: pd.Series | pd.DataFrame, outcome: str | None
+) -> str | None:
     """The one of `metas` that names the patient, as an identifier among the features would."""
     if not metas or len(frame) < 2:
         return None
-    features = frame.columns[~frame.columns.isin([*metas, target])][:COMPARED]
+    features = frame.columns[~frame.columns.isin([*metas, *pd.DataFrame(y).columns])][:COMPARED]
     part = frame[[*metas, *features]]
     part.attrs = {}
     try:
-        labels = read_target(frame[target], len(frame)).labels
+        labels = read_target(y, part[[]], outcome).labels
         trusted = range(len(metas), part.shape[1])
         rows = np.flatnonzero(labels >= 0)
         read = read_features(part, part.columns, rows, labels, trusted)
@@ -125,4 +166,6 @@ def _choose_target(frame: pd.DataFrame, taken: set[str | None]) -> tuple[str, st
     for wanted in TARGET_NAMES:
         if wanted in by_name:
             return by_name[wanted], "chosen by its name"
+    if event := first_event(frame.columns, free):
+        return event, "the event beside a follow-up time"
     return free[-1], "the last column"

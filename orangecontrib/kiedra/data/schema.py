@@ -1,6 +1,6 @@
 """New rows, read and coded as a study's own were."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,7 +16,6 @@ from .features import refuse_infinite
 from .formats import BLANK, DATES, PAIRS, PLAIN, TICKS, UNCLEAR, Format, formats_of
 from .inference import read_column
 from .numerals import comma_of, is_unit, likely_comma, parse_numeral
-from .target import as_indices, as_series
 from .wild import is_code, tame
 from .wording import listed
 
@@ -154,8 +153,3 @@ class Schema:
                 outside = np.unique(cells[(cells < low) | (cells > high)]).tolist()
                 codes = (value for value in outside if is_code(value, low, high))
                 tame(cells, replace(format, codes=(*format.codes, *codes)))
-
-
-def align_labels(y: Any, classes: Sequence[str]) -> NDArray[np.intp]:
-    """The index in `classes` of each label; -1 if it is missing or not among them."""
-    return as_indices(match_labels(as_series(y, "target"), classes))

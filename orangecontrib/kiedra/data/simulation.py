@@ -1,15 +1,17 @@
-"""Case-control studies with known truth, and noise features for any table."""
+"""Studies with known truth, and noise features for any table."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import count as counting
 from itertools import islice
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from .columns import derived, slices
+from .description import CLASSES, MEASUREMENT, SURVIVAL, check_kind
 from .limits import check_size
 from .wording import counted
 
@@ -20,7 +22,10 @@ NOISE_KINDS = ("genotype", "uniform", "shuffled")
 
 @dataclass(frozen=True)
 class Effect:
-    """`order` SNPs that move the log odds of being a case by `strength`.
+    """`order` SNPs that move the outcome by `strength`.
+
+    Its unit is the log odds of being a case, the standard deviation of a measurement's noise, or
+    the log hazard.
 
     One SNP adds `strength` per standard deviation of its allele count. Several SNPs act only
     together: they add or subtract `strength`, and no proper subset of them tells which.
@@ -38,7 +43,10 @@ class Effect:
 
 @dataclass(frozen=True, eq=False)
 class Simulation:
-    """Allele counts and a last column ``class`` (1 is a case), with the SNPs of each effect."""
+    """Allele counts and the outcome, with the SNPs of each effect.
+
+    The outcome is the column ``class`` (1 is a case), or ``value``, or ``time`` and ``event``.
+    """
 
     frame: pd.DataFrame
     truth: tuple[tuple[str, ...], ...]
@@ -49,25 +57,28 @@ def simulate(
     rows: int = 1000,
     features: int = 20,
     *,
+    outcome: str = CLASSES,
     frequencies: tuple[float, float] = COMMON_ALLELES,
     case_share: float = 0.5,
     reveal: bool = False,
     random_state: int | None = 0,
 ) -> Simulation:
-    """Simulate independent SNPs in Hardy-Weinberg equilibrium, and a class that some of them set.
+    """Simulate independent SNPs in Hardy-Weinberg equilibrium, and an outcome that some set.
 
     Parameters
     ----------
     effects : sequence of Effect
-        Each has its own SNPs, at random columns; they add on the logit scale.
+        Each has its own SNPs, at random columns; their strengths add.
+    outcome : {"classes", "measurement", "survival"}
     frequencies : (low, high)
         Each SNP's minor allele frequency is uniform in this range; the ends may be equal.
     case_share : float
-        The share of rows that are cases.
+        The share of rows that are cases, or whose event is seen.
     reveal : bool
         Name the SNPs of the first effect ``E1_1``, ``E1_2``, ... instead of ``SNP<column>``.
     """
     check_size(rows, features)
+    check_kind(outcome)
     needed = sum(effect.order for effect in effects)
     if features < max(needed, 1):
         raise ValueError(f"The effects need {counted(max(needed, 1), 'SNP')}; simulate more SNPs.")
@@ -81,7 +92,8 @@ def simulate(
     frequency = rng.uniform(*frequencies, size=features)
     genotypes = _genotypes(rows, frequency, rng)
     names = [f"SNP{at + 1}" for at in range(features)]
-    liability = rng.logistic(size=rows)
+    noise, observed = _OUTCOMES[outcome]
+    liability = noise(rng, size=rows)
     free = rng.permutation(features).tolist()
     truth = []
     for number, effect in enumerate(effects, 1):
@@ -93,8 +105,33 @@ def simulate(
                 names[snp] = f"E{number}_{member}"
         truth.append(tuple(names[snp] for snp in snps))
     frame = pd.DataFrame(genotypes, columns=names, copy=False)
-    frame["class"] = (liability.argsort().argsort() >= rows - cases).astype(np.int8)
+    for name, cells in observed(liability, cases, rng).items():
+        frame[name] = cells
     return Simulation(frame, tuple(truth))
+
+
+def _highest(values: NDArray[np.float64], count: int) -> NDArray[np.int8]:
+    return (values.argsort().argsort() >= len(values) - count).astype(np.int8)
+
+
+def _followed(
+    liability: NDArray[np.float64], events: int, rng: np.random.Generator
+) -> dict[str, NDArray]:
+    """Exponential times in days, and uniform follow-up just long enough for the `events`."""
+    times, followed = 1000 * np.exp(-liability), rng.uniform(size=len(liability))
+    followed *= np.sort(times / followed)[events - 1 : events + 1].mean()
+    return {
+        "time": np.ceil(np.minimum(times, followed)),
+        "event": (times < followed).astype(np.int8),
+    }
+
+
+# The noise of a liability, and what is seen of it. Gumbel's noise makes hazards proportional.
+_OUTCOMES: dict[str, tuple[Callable[..., Any], Callable[..., dict[str, NDArray]]]] = {
+    CLASSES: (np.random.Generator.logistic, lambda x, cases, _: {"class": _highest(x, cases)}),
+    MEASUREMENT: (np.random.Generator.normal, lambda x, *_: {"value": x.round(4)}),
+    SURVIVAL: (np.random.Generator.gumbel, _followed),
+}
 
 
 def _genotypes(

@@ -1,4 +1,4 @@
-"""Splits of the rows that keep the classes' shares and never part a unit."""
+"""Splits of the rows that keep the strata's shares and never part a unit."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,10 +10,10 @@ Split = tuple[Indices, Indices]  # training rows, held-out rows
 
 
 def _ranks(data: Dataset, rows: Indices, rng: np.random.Generator) -> Indices:
-    """Each row's place in a line-up of units by class and size, in random order otherwise."""
-    labels = data.labels[rows]
+    """Each row's place in a line-up of units by stratum and size, in random order otherwise."""
+    labels = data.target.strata[rows]
     unit = np.unique(data.units_of(rows), return_inverse=True)[1]
-    # A unit of mixed classes counts for its rarest, which is the hardest to spread.
+    # A unit of mixed strata counts for its rarest, which is the hardest to spread.
     rarity = np.argsort(np.argsort(np.bincount(labels), kind="stable"))[labels]
     rarest = np.full(unit.max() + 1, rarity.max())
     np.minimum.at(rarest, unit, rarity)
@@ -29,7 +29,7 @@ def folds(data: Dataset, rows: Indices, count: int, rng: np.random.Generator) ->
 
 def by_share(data: Dataset, share: float, rng: np.random.Generator) -> Split:
     """One split of all rows, with `share` of the units, and at least two, for training."""
-    ranks = _ranks(data, np.arange(len(data.labels)), rng)
+    ranks = _ranks(data, np.arange(len(data.rows)), rng)
     units = ranks.max() + 1
     share = np.clip(share, 2 / units, 1 - 1 / units)
     training = (ranks * share + rng.random()) % 1 < share
@@ -39,12 +39,12 @@ def by_share(data: Dataset, share: float, rng: np.random.Generator) -> Split:
 def at_most(
     data: Dataset, rows: Indices, limit: int, even: bool, rng: np.random.Generator
 ) -> Indices:
-    """A sample of `rows`. If `even`, large classes give up rows first; otherwise all alike."""
+    """A sample of `rows`. If `even`, large strata give up rows first; otherwise all alike."""
     if len(rows) <= limit:
         return rows
     rows = rng.permutation(rows)
-    rows = rows[np.argsort(data.labels[rows], kind="stable")]
-    labels = data.labels[rows]
+    rows = rows[np.argsort(data.target.strata[rows], kind="stable")]
+    labels = data.target.strata[rows]
     place = np.arange(len(rows)) - np.searchsorted(labels, labels)
     turn = place if even else place / np.bincount(labels)[labels]
     return np.sort(rows[np.argsort(turn, kind="stable")[:limit]])

@@ -1,28 +1,68 @@
-"""The target as classes, and the group column as numbers."""
+"""What a table's preparation needs to know of its target, whatever the kind; and the groups."""
 
-from typing import Any, NamedTuple
+from typing import Any, Protocol, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .cells import UNKNOWN, Cells, Labels, is_number, read_labels
-from .formats import TICKS
+from .cells import Cells, read_labels
+from .description import Description
 from .identifiers import is_merged_down
-from .inference import read_column
-from .wild import is_code, looks_like_code
-from .wording import Remarks, listed
+from .leaks import Leaks
 
-MAX_NUMBERED_CLASSES = 20
+Indices = NDArray[np.intp]
+Marks = NDArray[np.bool_]
 
 
-class Target(NamedTuple):
-    """`labels` are indices into `classes`, or -1 where the target is missing."""
+class Target(Protocol):
+    """The outcome of some rows.
 
-    name: str
-    labels: NDArray[np.intp]
-    classes: tuple[str, ...]
-    notes: list[str]
+    The guards compare rows by their `labels`: the classes, or the two sides of any other outcome.
+    """
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def truth(self) -> NDArray[Any]:
+        """Indices into the classes, numbers, or survival records."""
+
+    @property
+    def labels(self) -> Indices:
+        """Indices into `label_names`, or -1 where the outcome is missing."""
+
+    @property
+    def label_names(self) -> tuple[str, ...]: ...
+
+    @property
+    def strata(self) -> Indices:
+        """Numbers the rows that a split should spread evenly."""
+
+    @property
+    def description(self) -> Description: ...
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """How the cells were read."""
+
+    def take(self, rows: Indices) -> Self:
+        """The same for some of the rows that have an outcome."""
+
+    def testable(self, rows: Indices, units: Indices) -> Marks:
+        """Which of `rows` can be learnt from and scored; raises if the target allows no study."""
+
+    def notes_on(self, rows: Indices) -> list[str]:
+        """What it means for the outcome that only `rows` are used."""
+
+    def leaks(self, values: NDArray[np.float32], columns: Indices) -> Leaks:
+        """Those of `columns` that restate the outcome."""
+
+    def further(self, y: Any, X: Any) -> "Target":
+        """The outcome of other rows, coded as these are."""
+
+    def as_columns(self) -> pd.DataFrame:
+        """Clean numbers and categories, which read as this target again."""
 
 
 def as_series(cells: Any, what: str, rows: int | None = None) -> pd.Series:
@@ -45,65 +85,15 @@ def as_indices(codes: NDArray[np.float64]) -> NDArray[np.intp]:
     return np.where(np.isnan(codes), -1, codes).astype(np.intp)
 
 
-def read_target(y: Any, rows: int) -> Target:
-    """Read the classes, and refuse a target that is a measurement or an identifier."""
-    if y is None:
-        raise ValueError(
-            "A study requires y to be passed, but the target y is None; give each row's class."
-        )
-    series = as_series(y, "target", rows)
-    name = "class" if series.name is None else str(series.name)
-    read = read_column(series)
-    known = read_labels(Cells.of(series))
-    remarks = Remarks()
-    if read.categories is None:
-        _refuse_measurement(name, read.values)
-        # Such as 1,5 or a word for missing; classes with units keep their names.
-        if not all(map(is_number, known.categories)) and read.format.is_plain:
-            known = read_labels(Cells.of(pd.Series(read.values)))
-    elif read.format.kind == TICKS:
-        known = Labels(read.values, read.categories)
-    for remark, cells in read.remarks if read.format.is_plain or read.format.kind == TICKS else ():
-        remarks.add(remark, name, cells)
-    if known.remark:
-        remarks.add(known.remark, name)
-    classes, labels = known.categories, as_indices(known.values)
-    if unknown := _unknown(classes):
-        remarks.add("Taken as a missing outcome in", name, listed(unknown))
-        classes = tuple(label for label in classes if label not in unknown)
-        labels = np.append(pd.Index(classes).get_indexer(known.categories), -1)[labels]
-    if len(classes) > max(MAX_NUMBERED_CLASSES, (labels >= 0).sum() / 2):
-        raise ValueError(
-            f"The target '{name}' has another value in almost every row; choose a column of "
-            "classes, such as case and control."
-        )
-    return Target(name, labels, classes, remarks.notes())
+def name_of(cells: pd.Series, default: str) -> str:
+    return default if cells.name is None else str(cells.name)
 
 
-def _unknown(classes: tuple[str, ...]) -> list[str]:
-    """The labels that only say that the outcome is not known, if two classes remain."""
-    numbers = [float(label) for label in classes if is_number(label)]
-    usual = [number for number in numbers if not looks_like_code(number)] or [0]
-    unknown = [
-        label
-        for label in classes
-        if (label.casefold() in UNKNOWN and not (label == "-" and "+" in classes))
-        or (is_number(label) and is_code(float(label), min(usual), max(usual)))
-    ]
-    return unknown if len(classes) - len(unknown) >= 2 else []
-
-
-def _refuse_measurement(name: str, values: NDArray[np.float64]) -> None:
-    present = values[~np.isnan(values)]
-    distinct = np.unique(present)
-    if np.isinf(distinct).any():
-        raise ValueError(f"The target '{name}' has infinite values; correct or empty those cells.")
-    most = 5 if (distinct % 1).any() else np.clip(len(present) / 2.5, 5, MAX_NUMBERED_CLASSES)
-    if len(distinct) > most:
-        raise ValueError(
-            f"The target '{name}' is a continuous measurement ({len(distinct):,} different "
-            "numbers); choose a column of classes, or cut this one into classes first."
-        )
+def quantile_strata(scores: NDArray[np.float64], count: int) -> Indices:
+    """Number up to `count` runs of ascending `scores`, as even as ties allow."""
+    ordered = np.sort(scores)
+    middles = sum(ordered.searchsorted(scores, side) for side in ("left", "right")) / 2
+    return np.unique(middles * count // len(scores), return_inverse=True)[1]
 
 
 def read_groups(groups: Any, rows: int) -> tuple[NDArray[np.intp], bool]:

@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from .columns import slices
 from .formats import Format
+from .wording import Remarks
 
-Floats = NDArray[np.float32]
+Floats = NDArray[np.floating]
 
 _FAR = 5  # times as far from the median as the next value is
 _MOST_WILD = 0.05  # of the cells, at each end
@@ -95,8 +96,25 @@ def _cap(ordered: NDArray[np.float64]) -> float:
     return float(tail[jumps[0] if len(jumps) else -1])
 
 
+def tamed(cells: Floats, before: Format, name: str, remarks: Remarks) -> Format:
+    """Find a column's codes and wild values, `tame` it, and say so, unless it was chosen."""
+    if before.chosen or (format := find_wild(cells, before)) == before:
+        return before
+    typed = cells.copy()
+    tame(cells, format)
+    if format.codes:
+        codes = ", ".join(f"{code:g}" for code in format.codes)
+        remarks.add("Taken as a code for missing", name, codes)
+    if len(wild := np.unique(typed[abs(typed - cells) > 0])):
+        shown = ", ".join(f"{value:g}" for value in np.unique(wild[[0, -1]]))
+        remarks.add(
+            "Wild values were capped at the nearest other value; check them in", name, shown
+        )
+    return format
+
+
 def tame(cells: Floats, format: Format) -> None:
     """Empty the codes and cap the wild values, in place."""
-    cells[np.isin(cells, np.array(format.codes, np.float32))] = np.nan
+    cells[np.isin(cells, np.array(format.codes, cells.dtype))] = np.nan
     if (format.floor, format.ceiling) != (None, None):
         np.clip(cells, format.floor, format.ceiling, out=cells)

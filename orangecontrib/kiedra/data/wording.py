@@ -1,6 +1,6 @@
 """Pieces of the sentences that tell what was done to a table."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 SHOWN = 8
 _LONGEST = 100
@@ -18,11 +18,6 @@ def listed(names: Iterable[object], most: int = SHOWN) -> str:
 
 def numbered(numbers: Iterable[int]) -> str:
     return _first([str(number) for number in numbers], SHOWN)
-
-
-def rows_by_class(counts: Mapping[str, int]) -> str:
-    classes = ", ".join(f"'{name}' ({counted(size, 'row')})" for name, size in counts.items())
-    return f"The classes are {classes}."
 
 
 def _quoted(name: object) -> str:

@@ -10,9 +10,11 @@ from scipy.special import entr, expit, logit
 
 from orangecontrib.kiedra.ranks import Codes, Floats, Indices
 from orangecontrib.kiedra.screen.basis import Basis
+from orangecontrib.kiedra.screen.families import LOGISTIC
 from orangecontrib.kiedra.screen.likelihood import fit_terms, measure_synergy
-from orangecontrib.kiedra.screen.logistic import fit_logistic, score_tests
+from orangecontrib.kiedra.screen.logistic import fit_logistic
 from orangecontrib.kiedra.screen.response import Fit, Numbers, Synergy
+from orangecontrib.kiedra.screen.score_tests import score_tests
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +60,7 @@ class ClassResponse:
         return self._marks - expit(fit.predictors, dtype=np.float64)
 
     def test_features(self, fit: Fit, basis: Basis, codes: Codes, dispersion: float) -> Numbers:
-        return score_tests(*basis, codes, self._marks, fit.predictors, dispersion)
+        return score_tests(LOGISTIC, *basis, codes, self._marks, fit.predictors, dispersion)
 
     def background(self, fit: Fit) -> Numbers:
         chances = expit(fit.predictors.clip(-25, 25), dtype=np.float64)

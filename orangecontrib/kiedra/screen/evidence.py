@@ -65,10 +65,16 @@ class Evidence:
 
     @cached_property
     def signals(self) -> list[Found]:
-        """The terms that each add to those before, surest first, without their subsets."""
+        """The terms that each add to those before, surest first, without their weaker subsets."""
         reported = [*self.found, *self._unions()]
-        sets = [set(found.features) for found in reported]
-        whole = [f for f in reported if not any(set(f.features) < other for other in sets)]
+        whole = [
+            part
+            for part in reported
+            if not any(
+                set(part.features) < set(other.features) and part.strength <= other.strength
+                for other in reported
+            )
+        ]
         whole = [f for f in whole if len(f.features) > 1 or self._outlasts_sets(f.features[0])]
         return sorted(whole, key=lambda found: (found.p_value, -found.strength))
 

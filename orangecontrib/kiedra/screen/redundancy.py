@@ -22,7 +22,7 @@ def redundancies(null: NullModel, pairs: Sequence[tuple[int, int]]) -> list[Foun
     """Those of the `pairs` of features that share much of their information, strongest first.
 
     The strength is their mutual information over the smaller entropy. The p-value tests their
-    dependence within the classes, since any two relevant features depend through the class.
+    dependence within the outcome's strata, since any two relevant features depend through it.
     """
     if not pairs:
         return []

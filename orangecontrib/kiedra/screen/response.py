@@ -38,7 +38,7 @@ class Response(Protocol):
 
     @property
     def strata(self) -> Indices:
-        """Numbers the rows whose outcome is alike."""
+        """Numbers the rows whose outcome is alike, in a few groups."""
 
     @property
     def deviance(self) -> float:
@@ -75,3 +75,15 @@ class Response(Protocol):
 
     def residuals(self, background: Numbers) -> Numbers:
         """What the searches for sets work on, as (contrasts, rows)."""
+
+
+def is_every(rows: Indices, count: int) -> bool:
+    """Whether `Response.take` can keep what it has worked out."""
+    return np.array_equal(rows, np.arange(count))
+
+
+def tertiles(scores: Numbers) -> Indices:
+    """`Response.strata` for an outcome that has an order."""
+    return np.unique(np.quantile(scores, [1 / 3, 2 / 3]).searchsorted(scores), return_inverse=True)[
+        1
+    ]

@@ -8,17 +8,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from sklearn.base import is_regressor
 
+from orangecontrib.kiedra.data.class_target import align_labels
 from orangecontrib.kiedra.data.dataset import Dataset
-from orangecontrib.kiedra.data.schema import align_labels
 from orangecontrib.kiedra.data.target import as_series
 from orangecontrib.kiedra.screen.classes import ClassResponse
 from orangecontrib.kiedra.study.calibration import Calibration
-from orangecontrib.kiedra.wrapper.encoding import Encoding
-from orangecontrib.kiedra.wrapper.kernels import Floats
-from orangecontrib.kiedra.wrapper.learners import Sample, as_learner
+from orangecontrib.kiedra.study.outcome import Settings
+from orangecontrib.kiedra.wrapper.classifiers import Classifiers, with_class_indices
+from orangecontrib.kiedra.wrapper.learners import as_learner
 from orangecontrib.kiedra.wrapper.machine import Indices
-from orangecontrib.kiedra.wrapper.metrics import Numbers, Predictions, score
+from orangecontrib.kiedra.wrapper.metrics import Numbers, Predictions
+from orangecontrib.kiedra.wrapper.settings import METRICS, SVM
+
+# Close to the classes' means, for few or noisy rows; the usual SVM; a detailed boundary; a nearly
+# linear one, which can subtract one feature from another; and a narrow kernel for interactions.
+SETTINGS = ((0.5, 0.25), (1.0, 1.0), (2.5, 8.0), (0.1, 16.0), (6.0, 1.0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +36,7 @@ class ClassDecoder:
     calibration: Calibration
 
     def values(self, predictions: Predictions) -> NDArray[Any]:
-        return self.labels[predictions.labels]
+        return self.labels[predictions.values]
 
     def chances(self, predictions: Predictions) -> Numbers:
         return np.exp(self.calibration.log_chances(predictions.margins))
@@ -47,11 +53,11 @@ class Classes:
     @classmethod
     def of(cls, data: Dataset, y: Any) -> "Classes":
         """The classes of `data`, which was prepared from `y`."""
-        first = data.rows[np.unique(data.labels, return_index=True)[1]]
-        labels = np.array(data.classes)
+        truth, classes = data.target.truth, data.target.label_names
+        first = data.rows[np.unique(truth, return_index=True)[1]]
         typed = pd.Series(as_series(y, "target").iloc[first].to_numpy()).infer_objects()
         return cls(
-            data.labels, data.classes, labels if typed.dtype.kind == "O" else typed.to_numpy()
+            truth, classes, np.array(classes) if typed.dtype.kind == "O" else typed.to_numpy()
         )
 
     @cached_property
@@ -62,23 +68,31 @@ class Classes:
     def _shares(self) -> Numbers:
         return np.bincount(self.truth) / len(self.truth)
 
-    def description(self) -> dict[str, Any]:
-        counts = dict(zip(self.classes, np.bincount(self.truth).tolist(), strict=True))
-        return {"outcome": "classes", "classes": self.classes, "counts": counts}
+    @property
+    def trainer(self) -> Classifiers:
+        return Classifiers(len(self.classes))
 
-    def read(self, y: Any) -> tuple[Indices, NDArray[np.bool_]]:
-        truth = align_labels(y, self.classes)
-        if not (truth >= 0).any():
-            raise ValueError("The test data have none of the study's classes; check their target.")
-        return truth, truth >= 0
+    def metric(self, scoring: str) -> str:
+        if scoring not in METRICS:
+            raise ValueError(
+                f"{scoring!r} cannot score classes; choose one of {', '.join(METRICS)}."
+            )
+        return scoring
 
     def learner(self, given: Any, seed: int) -> Any:
-        return as_learner(given, lambda label: int(align_labels([label], self.classes)[0]), seed)
+        if hasattr(given, "__sklearn_tags__") and is_regressor(given):
+            raise ValueError(f"The learner {given!r} does not predict classes; use a classifier.")
+        return with_class_indices(
+            as_learner(given, seed), lambda label: int(align_labels([label], self.classes)[0])
+        )
 
-    def sample(
-        self, encoding: Encoding, columns: Floats, rows: Indices, names: Sequence[str]
-    ) -> Sample:
-        return Sample(encoding, columns, self.truth[rows], len(self.classes), tuple(names))
+    def svms(self, svm: SVM) -> tuple[SVM, Settings]:
+        return svm, SETTINGS
+
+    def cells(self, rows: Indices, cell: Indices) -> list[dict[str, Any]]:
+        counts = np.zeros((cell.max() + 1, len(self.classes)), int)
+        np.add.at(counts, (cell, self.truth[rows]), 1)
+        return [{"counts": tuple(line)} for line in counts.tolist()]
 
     def losses(self, metric: str, truth: Indices, predictions: Predictions) -> Numbers:
         """After calibration; the classes weigh the same, unless the metric is accuracy."""
@@ -86,11 +100,6 @@ class Classes:
         shares, margins = self._shares if metric == "accuracy" else even, predictions.margins
         log_chances = Calibration.fit(truth, margins, shares).log_chances(margins)
         return -(shares / self._shares)[truth] * log_chances[np.arange(len(truth)), truth]
-
-    def score(
-        self, metric: str, truth: Indices, predictions: Predictions, weights: Numbers | None = None
-    ) -> float:
-        return score(metric, truth, predictions, weights)
 
     def chance(self, metric: str, truth: Indices) -> float:
         sizes = np.bincount(truth)

@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from orangecontrib.kiedra.data.dataset import Dataset
 from orangecontrib.kiedra.data.overlap import overlap
 from orangecontrib.kiedra.data.schema import Schema
 from orangecontrib.kiedra.data.source import take
 from orangecontrib.kiedra.data.wording import counted, numbered
-from orangecontrib.kiedra.study.evaluator import Evaluator, Predictor
+from orangecontrib.kiedra.study.evaluator import Predictor
 from orangecontrib.kiedra.wrapper.kernels import Floats
 from orangecontrib.kiedra.wrapper.machine import Indices
 from orangecontrib.kiedra.wrapper.metrics import Predictions
@@ -23,15 +24,15 @@ class Cohort:
 
     values: Floats
     rows: Indices
-    truth: Indices
+    truth: NDArray[Any]
     units: Indices
     notes: tuple[str, ...] = ()
 
     @classmethod
-    def like(cls, evaluator: Evaluator, X: Any, y: Any, groups: Any = None) -> "Cohort":
+    def like(cls, data: Dataset, X: Any, y: Any, groups: Any = None) -> "Cohort":
         """Code test data like the study's, without rows that it saw or that have no outcome."""
-        data = evaluator.data
-        values, (labels, known) = Schema.of(data).align(X, data.left_out), evaluator.outcome.read(y)
+        values, target = Schema.of(data).align(X, data.left_out), data.target.further(y, X)
+        labels, known = target.labels, target.labels >= 0
         if len(values) != len(labels):
             raise ValueError("The test data's features and target differ in length; match them.")
         index = X.index if isinstance(X, pd.DataFrame) else pd.RangeIndex(len(values))
@@ -45,13 +46,13 @@ class Cohort:
             )
         notes = []
         if lost := int((~known).sum()):
-            notes.append(f"Test rows left out for a missing or unknown class: {lost:,}.")
+            notes.append(f"Test rows left out for a missing or unknown outcome: {lost:,}.")
         if len(again := np.flatnonzero(seen & known)):
             notes.append(
                 "Left out of the test score, as training rows or of a training row's patient: "
                 f"{counted(len(again), 'test row')} ({numbered(again + 1)})."
             )
-        return cls(values, rows, labels[rows], units[rows], tuple(notes))
+        return cls(values, rows, target.truth[rows], units[rows], tuple(notes))
 
     def predicted_by(self, predictor: Predictor) -> Predictions:
         """What `predictor` says of the rows."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from orangecontrib.kiedra.study.findings import CoSelection
 from orangecontrib.kiedra.study.selection import Vote
-from orangecontrib.kiedra.wrapper.learners import Weights
+from orangecontrib.kiedra.wrapper.sample import Weights
 
 
 def relevance_and_stability(votes: Sequence[Vote], features: int) -> tuple[Weights, Weights]:

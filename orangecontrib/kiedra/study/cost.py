@@ -13,8 +13,10 @@ from orangecontrib.kiedra.data.preparation import prepare
 from orangecontrib.kiedra.study.cohort import Cohort
 from orangecontrib.kiedra.study.evaluator import Evaluator
 from orangecontrib.kiedra.wrapper.fitness import Fitness
-from orangecontrib.kiedra.wrapper.learners import CrossValidation, Weights
+from orangecontrib.kiedra.wrapper.learners import CrossValidation
 from orangecontrib.kiedra.wrapper.machine import Indices
+from orangecontrib.kiedra.wrapper.metrics import score
+from orangecontrib.kiedra.wrapper.sample import Weights
 from orangecontrib.kiedra.wrapper.settings import PAPER_SVM
 
 _TRIAL_TRAINING_SHARE = 0.75
@@ -27,7 +29,7 @@ def default_size_penalty(rows: int, features: int) -> float:
 
 
 class WrapperCost(Fitness):
-    """Scores feature weights by a classifier's cross-validation; higher is better.
+    """Scores feature weights by a learner's cross-validation; higher is better.
 
     Called with weights of shape (candidates, features) in [0, 1], it returns
     ``(1 - size_penalty) * score + size_penalty * (1 - mean weight)`` for each candidate. A column
@@ -37,15 +39,17 @@ class WrapperCost(Fitness):
     ----------
     X : array, DataFrame or sparse matrix of shape (rows, features)
     y : array-like of shape (rows,)
-    learner : SVM or scikit-learn classifier
-        `SVM` and `sklearn.svm.SVC` run compiled, and always to convergence.
+    learner : SVM or scikit-learn estimator
+        `SVM`, and scikit-learn's `SVC` and `SVR`, run compiled, and always to convergence.
     cv : int or scikit-learn splitter
         A number gives the folds of `cross_val_score`; with `groups`, they keep each group whole.
     scoring : {"accuracy", "balanced_accuracy", "f1_macro", "matthews_corrcoef", "roc_auc"}
+        For classes; a measurement has R², and survival its concordance.
     scaling : {None, "standard", "minmax"}
     size_penalty : float
     n_jobs : int
         Threads for the candidates of a call; -1 for all cores.
+    outcome : {"classes", "measurement", "survival"}, optional
     """
 
     def __init__(
@@ -60,18 +64,20 @@ class WrapperCost(Fitness):
         n_jobs: int | None = 1,
         *,
         groups: Any = None,
+        outcome: str | None = None,
     ) -> None:
-        data = replace(prepare(X, y, groups, guard=False), kept=())
-        evaluator, rows = Evaluator.of(data, y, learner, scaling=scaling), np.arange(len(data.rows))
+        data = replace(prepare(X, y, groups, guard=False, outcome=outcome), kept=())
+        evaluator = Evaluator.of(data, y, learner, scoring=scoring, scaling=scaling)
+        rows = np.arange(len(data.rows))
         if groups is not None and isinstance(cv, Integral):
             folds = splits.folds(data, rows, int(cv), np.random.default_rng(0))
         else:
             units = None if groups is None else np.asarray(groups)[data.rows]
-            strata = evaluator.outcome.response.strata
-            folds = list(check_cv(cv, strata, classifier=True).split(rows, strata, units))
+            strata, stratified = data.target.strata, bool(data.target.description.classes)
+            folds = list(check_cv(cv, strata, classifier=stratified).split(rows, strata, units))
         sample = evaluator.sample(rows, np.arange(len(data.names)))[1]
-        validation = CrossValidation(evaluator.learner, sample, folds)
-        super().__init__(validation, scoring, size_penalty, n_jobs=n_jobs)
+        validation = CrossValidation(evaluator.outcome.trainer, evaluator.learner, sample, folds)
+        super().__init__(validation, evaluator.scoring, size_penalty, n_jobs=n_jobs)
         self._origins = data.origins
 
     def __call__(self, batch: Any) -> Weights:
@@ -93,6 +99,7 @@ class WrapperProblem:
         y: Any,
         groups: Any = None,
         keep: Iterable[str | int] = (),
+        outcome: str | None = None,
         test: tuple[Any, ...] | None = None,
         learner: Any = None,
         cv: int = 5,
@@ -100,11 +107,11 @@ class WrapperProblem:
         scaling: str | None = "standard",
         size_penalty: float | None = None,
     ) -> None:
-        data = prepare(X, y, groups, keep)
+        data = prepare(X, y, groups, keep, outcome=outcome)
         self._evaluator = Evaluator.of(data, y, learner, cv=cv, scoring=scoring, scaling=scaling)
-        self._test = Cohort.like(self._evaluator, *test) if test else None
+        self._test = Cohort.like(data, *test) if test else None
         self._size_penalty = size_penalty
-        self.name = f"Wrapper cost for {data.target}"
+        self.name = f"Wrapper cost for {data.target.name}"
         self.variables = tuple(data.names[feature] for feature in data.candidates)
 
     def trial(self, seed: int) -> "WrapperTrial":
@@ -145,4 +152,4 @@ class WrapperTrial:
         """The score of `weights` on the unseen rows."""
         evaluator, test = self.evaluator, self.test
         predictor = evaluator.train(self.rows, evaluator.data.candidates, weights)
-        return evaluator.outcome.score(evaluator.scoring, test.truth, test.predicted_by(predictor))
+        return score(evaluator.scoring, test.truth, test.predicted_by(predictor))

@@ -9,10 +9,10 @@ import numpy as np
 from scipy.special import softmax
 
 from orangecontrib.kiedra.study.evaluator import Evaluator
-from orangecontrib.kiedra.study.held_out import pooled, unit_groups
+from orangecontrib.kiedra.study.held_out import unit_groups
 from orangecontrib.kiedra.study.outcome import Outcome
 from orangecontrib.kiedra.wrapper.machine import Indices
-from orangecontrib.kiedra.wrapper.metrics import Numbers, Predictions
+from orangecontrib.kiedra.wrapper.metrics import Numbers, Predictions, pooled
 
 TEMPERATURE = 3  # folds train each other, so a pooled loss is less sure than a likelihood
 DOUBLING_COST = 0.005  # nats per row, or a feature that does no harm would be taken half the time
@@ -93,9 +93,9 @@ class Curve:
 
     def unseen(self) -> Predictions:
         """Each group's predictions under the choice that the other groups make."""
-        labels, margins = deepcopy(self.predictions[0][0])
+        values, margins = deepcopy(self.predictions[0][0])
         for group in range(self.losses.shape[2]):
             _, place, variant = self.choice(without=group)
             own = self.group == group
-            labels[own], margins[own] = self.predictions[place][variant].take(own)
-        return Predictions(labels, margins)
+            values[own], margins[own] = self.predictions[place][variant].take(own)
+        return Predictions(values, margins)

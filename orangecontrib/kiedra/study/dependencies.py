@@ -11,6 +11,7 @@ from orangecontrib.kiedra.screen.evidence import Evidence, Found
 from orangecontrib.kiedra.screen.null_model import NullModel
 from orangecontrib.kiedra.screen.redundancy import redundancies
 from orangecontrib.kiedra.screen.subjects import Subjects
+from orangecontrib.kiedra.study.evaluator import Evaluator
 from orangecontrib.kiedra.study.findings import Cell, Interaction
 from orangecontrib.kiedra.study.shortlist import Shortlist
 from orangecontrib.kiedra.wrapper.machine import Indices
@@ -19,10 +20,10 @@ _MOST_REDUNDANCIES = 100
 
 
 def tested_dependencies(
-    data: Dataset, evidence: Evidence, panel: Indices
+    evaluator: Evaluator, evidence: Evidence, panel: Indices
 ) -> tuple[Interaction, ...]:
     """Synergies, then redundancies between the panel and the other features that have evidence."""
-    null, synergies = evidence.null, evidence.interactions
+    data, null, synergies = evaluator.data, evidence.null, evidence.interactions
     shortlist = Shortlist.of(evidence)
     others = {*panel.tolist(), *(feature for (feature,) in shortlist.supported)}
     pairs = {(min(a, b), max(a, b)) for a in panel.tolist() for b in others if a != b}
@@ -32,8 +33,8 @@ def tested_dependencies(
         *_twins(data, null, panel),
     ]
     return (
-        *(_interaction(data, null.subjects, found, "synergy") for found in synergies),
-        *(_interaction(data, null.subjects, found, "redundancy") for found in redundant),
+        *(_interaction(evaluator, null.subjects, found, "synergy") for found in synergies),
+        *(_interaction(evaluator, null.subjects, found, "redundancy") for found in redundant),
     )
 
 
@@ -47,9 +48,9 @@ def _twins(data: Dataset, null: NullModel, panel: Indices) -> list[Found]:
 
 
 def _interaction(
-    data: Dataset, subjects: Subjects, found: Found, kind: Literal["synergy", "redundancy"]
+    evaluator: Evaluator, subjects: Subjects, found: Found, kind: Literal["synergy", "redundancy"]
 ) -> Interaction:
-    features, strata = np.array(found.features), subjects.response.strata
+    data, features = evaluator.data, np.array(found.features)
     rows = np.flatnonzero(subjects.complete(found.features))
     codes, columns = subjects.bins(features, rows), data.features.floats(rows, features).T
     labels = [
@@ -57,11 +58,10 @@ def _interaction(
         for feature, column, line in zip(features, columns, codes, strict=True)
     ]
     _, first, cell = np.unique(combine(codes), return_index=True, return_inverse=True)
-    counts = np.zeros((len(first), strata.max() + 1), int)
-    np.add.at(counts, (cell, strata[rows]), 1)
+    summaries = evaluator.outcome.cells(rows, cell)
     cells = (
-        Cell(tuple(by_code[code] for by_code, code in zip(labels, values, strict=True)), tuple(n))
-        for values, n in zip(codes[:, first].T.tolist(), counts.tolist(), strict=True)
+        Cell(tuple(by_code[code] for by_code, code in zip(labels, values, strict=True)), **fields)
+        for values, fields in zip(codes[:, first].T.tolist(), summaries, strict=True)
     )
     names = tuple(data.names[feature] for feature in features)
     levels = tuple(tuple(by_code.values()) for by_code in labels)

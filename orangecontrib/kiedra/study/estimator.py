@@ -35,7 +35,7 @@ DEFAULT_RUNS = 10
 
 
 class Kiedra(SelectorMixin, BaseEstimator):
-    """Select the few features that predict a class, or none if there is no evidence.
+    """Select the few features that predict an outcome, or none if there is no evidence.
 
     The method of Rodriguez and Rojas-Galeano (2017), BioData Mining 10:12. Unlike the paper, the
     defaults test features and sets for signals, let the search order the others, and select the
@@ -45,9 +45,11 @@ class Kiedra(SelectorMixin, BaseEstimator):
     ----------
     optimizer : Optimizer, optional
         ``BMDA()`` by default; ``UMDA()`` gives wKiera. A pool that is left at 20 becomes 100.
-    learner : SVM or scikit-learn classifier, optional
+    learner : SVM, or a scikit-learn or scikit-survival estimator, optional
         By default ``SVM()``, whose C and width come from the data. It chooses the panel's size and
         makes the model; under the paper's protocol it also guides the search.
+    outcome : {"classes", "measurement", "survival"}, optional
+        By default, `y` decides: labels and a few different numbers are classes.
     runs : int, optional
         Repetitions, each on its own split of the rows; 10 by default.
     keep : names or indices, optional
@@ -55,6 +57,7 @@ class Kiedra(SelectorMixin, BaseEstimator):
     cv : int
         Folds within a run's training rows, for its search score and for the paper's fitness.
     scoring : {"balanced_accuracy", "accuracy", "f1_macro", "matthews_corrcoef", "roc_auc"}
+        For classes; a measurement has R², and survival its concordance.
     scaling : {"standard", "minmax", None}
     size_penalty : float, optional
         The share of the fitness that rewards small subsets. By default a feature costs one nat.
@@ -72,7 +75,7 @@ class Kiedra(SelectorMixin, BaseEstimator):
     ----------
     findings_ : Findings
     model_ : PanelModel
-        The learner, trained on the selected features, with calibrated chances.
+        The learner, trained on the selected features.
     support_ : ndarray of shape (n_features_in_,)
     n_features_in_ : int
     feature_names_in_ : ndarray of shape (n_features_in_,)
@@ -88,6 +91,7 @@ class Kiedra(SelectorMixin, BaseEstimator):
         optimizer: Optimizer | None = None,
         learner: Any = None,
         *,
+        outcome: str | None = None,
         runs: int | None = None,
         keep: Sequence[str | int] | None = None,
         cv: int = 5,
@@ -102,6 +106,7 @@ class Kiedra(SelectorMixin, BaseEstimator):
     ) -> None:
         self.optimizer = optimizer
         self.learner = learner
+        self.outcome = outcome
         self.runs = runs
         self.keep = keep
         self.cv = cv
@@ -144,6 +149,8 @@ class Kiedra(SelectorMixin, BaseEstimator):
         ----------
         X : array, DataFrame or sparse matrix of shape (rows, features)
         y : array-like of shape (rows,)
+            Labels or numbers. For survival, scikit-survival's structured array, or a DataFrame of a
+            time and an event.
         groups : array-like of shape (rows,), optional
             Rows with one value, such as a patient's, stay together in every split and test.
         test : (X, y) or (X, y, groups), optional
@@ -162,10 +169,10 @@ class Kiedra(SelectorMixin, BaseEstimator):
             raise ValueError(f"The optimizer is {optimizer!r}; use one such as BMDA().")
         check_scan_settings(self.max_order, self.effort)
 
-        data = prepare(X, y, groups, () if self.keep is None else self.keep)
+        data = prepare(X, y, groups, () if self.keep is None else self.keep, outcome=self.outcome)
         seed = seed_of(self.random_state)
         data = data.with_gaps_shown() if self.protocol else data
-        settings = {"cv": self.cv, "scoring": self.scoring, "scaling": self.scaling}
+        settings: dict[str, Any] = {"cv": self.cv, "scoring": self.scoring, "scaling": self.scaling}
         evaluator = Evaluator.of(data, y, self.learner, seed, **settings)
         study = Study(
             evaluator,
@@ -176,7 +183,7 @@ class Kiedra(SelectorMixin, BaseEstimator):
             float(self.effort),
             self.protocol,
             seed,
-            Cohort.like(evaluator, *test) if test else None,
+            Cohort.like(data, *test) if test else None,
         )
         with working(self.n_jobs, Monitor(watch, stop)) as workers:
             self.findings_, self.model_ = run_pipeline(study, workers)

@@ -8,18 +8,32 @@ import numpy as np
 
 from orangecontrib.kiedra.data import splits
 from orangecontrib.kiedra.data.dataset import Dataset
+from orangecontrib.kiedra.data.description import CLASSES, MEASUREMENT, SURVIVAL
 from orangecontrib.kiedra.search.checks import check_count
 from orangecontrib.kiedra.study.classes import Classes
 from orangecontrib.kiedra.study.outcome import Outcome
+from orangecontrib.kiedra.study.quantities import Measurement, Survival
+from orangecontrib.kiedra.study.variants import Parts, variants
 from orangecontrib.kiedra.wrapper.encoding import Encoding
 from orangecontrib.kiedra.wrapper.fitness import Fitness
 from orangecontrib.kiedra.wrapper.kernels import Floats
-from orangecontrib.kiedra.wrapper.learners import CrossValidation, Sample, Trained, Weights, train
+from orangecontrib.kiedra.wrapper.learners import CrossValidation, Trained
 from orangecontrib.kiedra.wrapper.machine import Indices
-from orangecontrib.kiedra.wrapper.metrics import Predictions, check_metric
+from orangecontrib.kiedra.wrapper.metrics import Predictions, check_metric, score
+from orangecontrib.kiedra.wrapper.sample import Sample, Weights
 from orangecontrib.kiedra.wrapper.settings import SVM
 
 MOST_TRAINING_ROWS = 4000  # a kernel machine's work grows with the square of its rows
+_OUTCOMES: dict[str, Callable[[Dataset, Any], Outcome]] = {
+    CLASSES: Classes.of,
+    MEASUREMENT: lambda data, _: Measurement(data.target.truth),
+    SURVIVAL: lambda data, _: Survival(data.target.truth),
+}
+
+
+def outcome_of(data: Dataset, y: Any) -> Outcome:
+    """The outcome of `data`, which was prepared from `y`."""
+    return _OUTCOMES[data.target.description.outcome](data, y)
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,14 +65,27 @@ class Evaluator:
     scaling: str | None = "standard"
 
     def __post_init__(self) -> None:
-        check_metric(self.scoring)
         check_count("cv", self.cv, least=2)
 
     @classmethod
-    def of(cls, data: Dataset, y: Any, learner: Any, seed: int = 0, **settings: Any) -> "Evaluator":
+    def of(
+        cls,
+        data: Dataset,
+        y: Any,
+        learner: Any,
+        seed: int = 0,
+        scoring: str = "balanced_accuracy",
+        **settings: Any,
+    ) -> "Evaluator":
         """For `data`, which was prepared from `y`, and for the learner as the user gave it."""
-        outcome = Classes.of(data, y)
-        return cls(data, outcome, outcome.learner(learner, seed), **settings)
+        check_metric(scoring)
+        outcome = outcome_of(data, y)
+        learner, metric = outcome.learner(learner, seed), outcome.metric(scoring)
+        return cls(data, outcome, learner, scoring=metric, **settings)
+
+    def variants(self, parts: Parts = ()) -> list[Any]:
+        """The learner's variants, for a panel with these groups of interacting features."""
+        return variants(self.outcome, self.learner, parts)
 
     def with_learner(self, learner: Any) -> "Evaluator":
         """The same with another learner."""
@@ -74,7 +101,7 @@ class Evaluator:
 
     def score(self, rows: Indices, predictions: Predictions) -> float:
         """The score of predictions for some of the study's rows."""
-        return self.outcome.score(self.scoring, self.outcome.truth[rows], predictions)
+        return score(self.scoring, self.outcome.truth[rows], predictions)
 
     def fitness(
         self,
@@ -86,7 +113,9 @@ class Evaluator:
     ) -> Fitness:
         """The cost function over `features`, cross-validated within `rows`."""
         folds = splits.folds(self.data, rows, self.cv, rng)
-        validation = CrossValidation(self.learner, self.sample(rows, features)[1], folds)
+        validation = CrossValidation(
+            self.outcome.trainer, self.learner, self.sample(rows, features)[1], folds
+        )
         kept = len(self.data.kept)
         return Fitness(validation, self.scoring, size_penalty, kept, 1, checkpoint)
 
@@ -96,7 +125,9 @@ class Evaluator:
         """Train on `rows`, with `weights` for the `features`, or with 1 for each."""
         weights = np.ones(len(features)) if weights is None else weights
         used, sample = self.sample(rows, np.asarray(features, np.intp)[weights > 0])
-        trained = train(self.learner, sample, self.with_kept(weights[weights > 0]))
+        trained = self.outcome.trainer.train(
+            self.learner, sample, self.with_kept(weights[weights > 0])
+        )
         return Predictor(used, sample.encoding, trained)
 
     def predict_prefixes(
@@ -118,7 +149,8 @@ class Evaluator:
             if key not in done:
                 checkpoint()
                 weights = self.with_kept((np.arange(max(lengths)) < length).astype(float))
-                done[key] = train(learners[variant], sample, weights).predict(columns)
+                trained = self.outcome.trainer.train(learners[variant], sample, weights)
+                done[key] = trained.predict(columns)
             return done[key]
 
         return [[predicted(length, variant) for variant in firsts] for length in lengths]
@@ -133,4 +165,6 @@ class Evaluator:
         used = np.concatenate([features, data.kept]).astype(np.intp)
         values, names = data.for_learner(rows, used), [data.names[feature] for feature in used]
         encoding = Encoding.learn(values, data.features.levels[used], self.scaling)
-        return used, self.outcome.sample(encoding, encoding.apply(values), rows, names)
+        return used, Sample(
+            encoding, encoding.apply(values), self.outcome.truth[rows], tuple(names)
+        )

@@ -6,6 +6,8 @@ from typing import Any, Literal
 
 import msgspec
 
+from orangecontrib.kiedra.data.description import Description
+
 FORMAT = 1
 
 
@@ -50,17 +52,25 @@ class Signal:
 
 @dataclass(frozen=True)
 class Cell:
-    """One combination of values, a label per feature, with its number of rows in each class."""
+    """One combination of values, a label per feature, with its number of rows in each class.
+
+    For a measurement, `counts` has one number, beside the rows' `mean` and standard `deviation`.
+    For survival, it has the events and the censored, beside the events that a log-rank test
+    `expected`.
+    """
 
     values: tuple[str, ...]
     counts: tuple[int, ...]
+    mean: float | None = None
+    deviation: float | None = None
+    expected: float | None = None
 
 
 @dataclass(frozen=True)
 class Interaction:
     """A dependency tested on the data.
 
-    For synergy, `strength` is the information on the class, in bits, that the set holds beyond
+    For synergy, `strength` is the information on the outcome, in bits, that the set holds beyond
     its lower-order terms. For redundancy, it is the share of one feature's information that the
     other holds too. `levels` lists each feature's value labels in order, and `cells` the
     combinations that occur.
@@ -133,9 +143,9 @@ class Findings:
     `selected` is the panel, kept covariates included, in input order. `held_out` scores the
     whole procedure, and `test` the final panel on separate test data. `coverage` gives, per
     order, the chance that the scan looked at any given set of features. `model` holds the
-    fields of the panel's `SVM`, and is empty for another learner. `counts` has the rows of each
-    class. `ranking` is the order in which panels grow, and `calibration` holds the intercepts and
-    the slope that turn the model's margins into chances.
+    fields of the panel's `SVM`, and is empty for another learner. `description` explains the fields
+    on the outcome. `ranking` is the order in which panels grow, and `calibration` holds the numbers
+    that turn the learner's output into chances, values or risks.
     """
 
     method: str
@@ -163,6 +173,13 @@ class Findings:
     signals: tuple[Signal, ...] = ()
     ranking: tuple[str, ...] = ()
     calibration: tuple[float, ...] = ()
+    quartiles: tuple[float, ...] = ()
+    time: str | None = None
+
+    @property
+    def description(self) -> Description:
+        """What was studied."""
+        return Description(self.outcome, self.classes, self.counts, self.quartiles, self.time)
 
     @property
     def kept(self) -> tuple[str, ...]:

@@ -1,6 +1,5 @@
 """Scores on rows that the search never saw, with their intervals."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,16 +8,11 @@ from numpy.typing import NDArray
 from orangecontrib.kiedra.study.findings import HeldOut
 from orangecontrib.kiedra.study.outcome import Outcome
 from orangecontrib.kiedra.wrapper.machine import Indices
-from orangecontrib.kiedra.wrapper.metrics import Predictions
+from orangecontrib.kiedra.wrapper.metrics import Predictions, pooled, score
 
 _Z = 1.96
 _JACKKNIFE_GROUPS = 100
 _TRAINING_ALLOWANCE = 1.3  # on the variance, as rows that score one run train the others
-
-
-def pooled(parts: Sequence[Predictions]) -> Predictions:
-    """Several runs' predictions, one after the other."""
-    return Predictions(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def unit_groups(units: Indices, most: int) -> Indices:
@@ -45,20 +39,17 @@ def held_out_score(
     group = unit_groups(units, _JACKKNIFE_GROUPS)
     group = np.r_[group, group.max() + 1 + np.arange(len(extra_truth))]
     unit_size = len(units) / len(np.unique(units))
-    weights = np.r_[
-        np.ones(len(truth)), np.full(len(extra_truth), 4 * unit_size / len(extra_truth))
-    ]
-    without = [
-        outcome.score(metric, *padded, weights * (group != g)) for g in range(group.max() + 1)
-    ]
+    extra_weight = 4 * unit_size / max(len(extra_truth), 1)
+    weights = np.r_[np.ones(len(truth)), np.full(len(extra_truth), extra_weight)]
+    without = [score(metric, *padded, weights * (group != g)) for g in range(group.max() + 1)]
     margin = _Z * np.sqrt(_TRAINING_ALLOWANCE * (len(without) - 1) * np.var(without))
-    value, centre = outcome.score(metric, truth, panel), outcome.score(metric, *padded, weights)
+    value, centre = score(metric, truth, panel), score(metric, *padded, weights)
     return HeldOut(
         metric=metric,
         score=value,
         low=float(np.clip(centre - margin, outcome.least(metric), value)),
         high=float(np.clip(centre + margin, value, 1)),
-        all_features=outcome.score(metric, truth, all_features),
+        all_features=score(metric, truth, all_features),
         chance=outcome.chance(metric, truth),
         rows=len(truth),
     )

@@ -14,7 +14,6 @@ from orangecontrib.kiedra.study.curve import Curve
 from orangecontrib.kiedra.study.evaluator import Evaluator, Predictor
 from orangecontrib.kiedra.study.findings import Findings, as_json
 from orangecontrib.kiedra.study.outcome import Decoder
-from orangecontrib.kiedra.study.variants import variants
 from orangecontrib.kiedra.tasks import Stage, generator_for
 from orangecontrib.kiedra.wrapper.machine import Indices
 from orangecontrib.kiedra.wrapper.metrics import Predictions
@@ -24,7 +23,7 @@ from orangecontrib.kiedra.wrapper.metrics import Predictions
 class PanelModel:
     """Predicts from a DataFrame that has the `features`, or from an array like the study's.
 
-    With no features, it predicts the majority class.
+    With no features, it predicts the majority class, the mean, or a risk of 0.
     """
 
     schema: Schema
@@ -52,10 +51,11 @@ class PanelModel:
         return self.decoder.classes
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """The class of each row, in the type of the study's `y`.
+        """Each row's class, in the type of the study's `y`; its value; or its risk.
 
-        It is the learner's decision, under its class weights; by default they make up for a rare
-        class, which can then win with a chance below a half.
+        A class is the learner's decision, under its class weights; by default they make up for a
+        rare class, which can then win with a chance below a half. A risk is a log hazard ratio
+        against the study's average row, so it is higher for earlier events.
         """
         return self.decoder.values(self._predictions(X))
 
@@ -76,7 +76,7 @@ def cross_validated(
     evaluator: Evaluator, features: Indices, seed: int
 ) -> tuple[Any, tuple[float, ...]]:
     """The learner's best variant for fixed `features`, and its calibration."""
-    rows, learners = training_rows(evaluator, seed), variants(evaluator.learner)
+    rows, learners = training_rows(evaluator, seed), evaluator.variants()
     folds = splits.folds(evaluator.data, rows, evaluator.cv, generator_for(seed, Stage.SPLITS))
     folds = [(rows[training], rows[held_out]) for training, held_out in folds]
     by_fold = [evaluator.predict_prefixes(f, features, [len(features)], learners) for f in folds]
@@ -85,10 +85,15 @@ def cross_validated(
 
 
 def fit_model(
-    X: Any, y: Any, learner: Any, findings: Findings | None = None, groups: Any = None
+    X: Any,
+    y: Any,
+    learner: Any,
+    findings: Findings | None = None,
+    groups: Any = None,
+    outcome: str | None = None,
 ) -> PanelModel:
     """Train `learner` on all usable features, or on a study's panel just as that study did."""
-    data = prepare(X, y, groups, findings.kept if findings else ())
+    data = prepare(X, y, groups, findings.kept if findings else (), outcome=outcome)
     if findings is None:
         evaluator, features, seed = Evaluator.of(data, y, learner), data.candidates, 0
     else:
@@ -99,7 +104,7 @@ def fit_model(
         if findings.settings["protocol"] == "paper":
             data = data.with_gaps_shown()
         evaluator, seed = Evaluator.of(data, y, learner, **settings), findings.seed
-        same_rows = findings.counts == data.counts
+        same_rows = findings.description == data.target.description
         if (
             findings.calibration
             and same_rows

@@ -36,7 +36,7 @@ def on_scan(data: Dataset, scan: Scan) -> Iterator[str]:
     if (complete := int(null.subjects.testable.sum())) < len(data.rows):
         yield f"The tests use the {complete:,} rows that have a value for every kept covariate."
     if (tested := len(null.rows)) < complete:
-        yield f"Related rows share their class, so the tests count {tested:,} independent rows."
+        yield f"Related rows share their outcome, so the tests count {tested:,} independent rows."
     if len(data.rows) > MOST_TRAINING_ROWS:
         sample = f"a sample of {MOST_TRAINING_ROWS:,} rows"
-        yield f"Each classifier learnt from {sample}; all rows were scored."
+        yield f"Each model learnt from {sample}; all rows were scored."

@@ -6,11 +6,13 @@ from typing import Any, Protocol
 from numpy.typing import NDArray
 
 from orangecontrib.kiedra.screen.response import Response
-from orangecontrib.kiedra.wrapper.encoding import Encoding
-from orangecontrib.kiedra.wrapper.kernels import Floats
-from orangecontrib.kiedra.wrapper.learners import Sample
+from orangecontrib.kiedra.wrapper.learners import Trainer
 from orangecontrib.kiedra.wrapper.machine import Indices
 from orangecontrib.kiedra.wrapper.metrics import Numbers, Predictions
+from orangecontrib.kiedra.wrapper.settings import SVM
+
+# Sharpness and C: four plain SVMs, of which the second is the usual one, and one for interactions.
+Settings = tuple[tuple[float, float], ...]
 
 
 class Decoder(Protocol):
@@ -38,31 +40,24 @@ class Outcome(Protocol):
     def response(self) -> Response:
         """Its likelihood: the null model, the tests, and the residuals for the searches."""
 
-    def description(self) -> dict[str, Any]:
-        """The fields of `Findings` that say what was studied."""
+    @property
+    def trainer(self) -> Trainer:
+        """How its learners are fitted."""
 
-    def read(self, y: Any) -> tuple[NDArray[Any], NDArray[Any]]:
-        """The truth of further rows, and a mark for those that have one."""
+    def metric(self, scoring: str) -> str:
+        """The metric for the setting `scoring`, whose usual values are those of classes."""
 
     def learner(self, given: Any, seed: int) -> Any:
         """The default learner for None, or the user's, made to work on `truth` and to repeat."""
 
-    def sample(
-        self, encoding: Encoding, columns: Floats, rows: Indices, names: Sequence[str]
-    ) -> Sample:
-        """Encoded rows, with what a learner is to predict for them."""
+    def svms(self, svm: SVM) -> tuple[SVM, Settings]:
+        """`svm` as a study trains it, and the settings among which held-out rows choose."""
+
+    def cells(self, rows: Indices, cell: Indices) -> list[dict[str, Any]]:
+        """The fields of a `Cell` that sum up the outcome, for each number in `cell`."""
 
     def losses(self, metric: str, truth: NDArray[Any], predictions: Predictions) -> Numbers:
         """Each held-out row's negative log-likelihood: a smooth stand-in for `metric`."""
-
-    def score(
-        self,
-        metric: str,
-        truth: NDArray[Any],
-        predictions: Predictions,
-        weights: Numbers | None = None,
-    ) -> float:
-        """`metric` over all rows."""
 
     def chance(self, metric: str, truth: NDArray[Any]) -> float:
         """The score that needs no features."""

@@ -16,7 +16,7 @@ from orangecontrib.kiedra.study.runs import SIZES, RankedRun, rank_all_rows, ran
 from orangecontrib.kiedra.study.screening import scan_dataset
 from orangecontrib.kiedra.study.selection import SEARCHING, Selection, Study, Vote
 from orangecontrib.kiedra.study.signals import named_signals
-from orangecontrib.kiedra.study.variants import interacting_groups, variants
+from orangecontrib.kiedra.study.variants import interacting_groups
 from orangecontrib.kiedra.study.workers import Workers
 from orangecontrib.kiedra.tasks import Stage, Task, generator_for, seed_for
 from orangecontrib.kiedra.wrapper.metrics import Predictions
@@ -50,8 +50,8 @@ def select_panel(study: Study, workers: Workers) -> Selection:
     parts = interacting_groups(ranking.terms if size else (), data.names)
     return Selection(
         panel=np.sort(panel),
-        learner=variants(evaluator.learner, parts)[variant],
-        baseline=variants(evaluator.learner)[baseline.choice().variant],
+        learner=evaluator.variants(parts)[variant],
+        baseline=evaluator.variants()[baseline.choice().variant],
         votes=_votes(evaluator, runs, size, unseen),
         rows=curve.rows,
         predictions=unseen,

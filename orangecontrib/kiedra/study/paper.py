@@ -10,14 +10,13 @@ from orangecontrib.kiedra.search import evolve
 from orangecontrib.kiedra.study.consensus import relevance_and_stability
 from orangecontrib.kiedra.study.cost import default_size_penalty
 from orangecontrib.kiedra.study.findings import Run
-from orangecontrib.kiedra.study.held_out import pooled
 from orangecontrib.kiedra.study.progress import Stopped
 from orangecontrib.kiedra.study.protocol import PaperProtocol
 from orangecontrib.kiedra.study.selection import SEARCHING, Selection, Study, Vote
 from orangecontrib.kiedra.study.workers import Monitor, Workers
 from orangecontrib.kiedra.tasks import Stage, Task, generator_for, seed_for
 from orangecontrib.kiedra.wrapper.machine import Indices
-from orangecontrib.kiedra.wrapper.metrics import Predictions
+from orangecontrib.kiedra.wrapper.metrics import Predictions, pooled
 
 
 class _PaperRun(NamedTuple):

@@ -51,8 +51,8 @@ def _findings(study: Study, selection: Selection, model: PanelModel) -> Findings
     records = tuple(vote.record for vote in selection.votes)
     return Findings(
         method=_METHODS.get(name, f"Kiedra ({name})"),
-        target=data.target,
-        **study.evaluator.outcome.description(),
+        target=data.target.name,
+        **data.target.description._asdict(),
         rows=len(data.rows),
         seed=study.seed,
         settings=_settings(study),
@@ -63,7 +63,9 @@ def _findings(study: Study, selection: Selection, model: PanelModel) -> Findings
         held_out=_held_out(study, selection),
         p_value=scan.evidence.p_value if scan else None,
         search_score=float(np.mean([record.search_score for record in records])),
-        interactions=tested_dependencies(data, scan.evidence, selection.panel) if scan else (),
+        interactions=tested_dependencies(study.evaluator, scan.evidence, selection.panel)
+        if scan
+        else (),
         co_selection=co_selection(selection.votes, data.names),
         test=_test_score(study, selection, model),
         coverage=scan.coverage if scan else {},

@@ -12,9 +12,9 @@ from orangecontrib.kiedra.search import Optimizer, Snapshot, Start, evolve
 from orangecontrib.kiedra.search.marginals import BinaryOptimizer
 from orangecontrib.kiedra.study.evaluator import Evaluator
 from orangecontrib.kiedra.study.shortlist import Shortlist
-from orangecontrib.kiedra.wrapper.learners import Weights
 from orangecontrib.kiedra.wrapper.machine import Indices
 from orangecontrib.kiedra.wrapper.marginal import MarginalLikelihood
+from orangecontrib.kiedra.wrapper.sample import Weights
 
 STUDY_POOL = 100
 MOST_SEARCH_ROWS = 192

@@ -32,14 +32,14 @@ class Recipe:
     n_jobs: int = -1
     paper: bool = False
 
-    def build(self, keep: Sequence[str] = ()) -> Kiedra:
+    def build(self, keep: Sequence[str] = (), outcome: str | None = None) -> Kiedra:
         """An unfitted study that holds the covariates `keep` in every model."""
         from orangecontrib.kiedra.study.estimator import Kiedra
 
-        settings = {**vars(self), "keep": list(keep) or None}
+        settings = {**vars(self), "keep": list(keep) or None, "outcome": outcome}
         if not settings.pop("paper"):
             return Kiedra(**settings)
-        chosen = ("keep", "runs", "random_state", "n_jobs")
+        chosen = ("keep", "outcome", "runs", "random_state", "n_jobs")
         study = Kiedra.paper(**{key: settings[key] for key in chosen if settings[key] is not None})
         if self.optimizer is not None:
             published, kind = study.get_params()["optimizer"], type(self.optimizer)

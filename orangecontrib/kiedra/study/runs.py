@@ -6,7 +6,7 @@ import numpy as np
 
 from orangecontrib.kiedra.data.splits import Split
 from orangecontrib.kiedra.study.ranking import Ranker, Ranking
-from orangecontrib.kiedra.study.variants import interacting_groups, variants
+from orangecontrib.kiedra.study.variants import interacting_groups
 from orangecontrib.kiedra.study.workers import Monitor
 from orangecontrib.kiedra.wrapper.machine import Indices
 from orangecontrib.kiedra.wrapper.metrics import Predictions
@@ -43,7 +43,7 @@ def ranked_run(
 
     ranking = ranker.rank(split[0], rng, watch)
     rows, held_out = split = evaluator.some_of(split[0], rng), split[1]
-    learners = variants(evaluator.learner, interacting_groups(ranking.terms, data.names))
+    learners = evaluator.variants(interacting_groups(ranking.terms, data.names))
     lengths = [len(ranking.panel(size)) for size in SIZES]
     by_size = evaluator.predict_prefixes(
         split, ranking.panel(SIZES[-1]), lengths, learners, monitor.checkpoint
@@ -52,7 +52,7 @@ def ranked_run(
         split,
         data.candidates,
         [len(data.candidates)],
-        variants(evaluator.learner),
+        evaluator.variants(),
         monitor.checkpoint,
     )
     best = ranking.weights > 0

@@ -11,7 +11,7 @@ from orangecontrib.kiedra.data.preparation import prepare
 from orangecontrib.kiedra.data.wording import listed
 from orangecontrib.kiedra.screen.scanning import Scan, scan_subjects
 from orangecontrib.kiedra.screen.subjects import Subjects
-from orangecontrib.kiedra.study.classes import Classes
+from orangecontrib.kiedra.study.evaluator import outcome_of
 from orangecontrib.kiedra.study.outcome import Outcome
 from orangecontrib.kiedra.study.progress import Progress
 from orangecontrib.kiedra.study.workers import Monitor, Workers, working
@@ -24,20 +24,21 @@ def scan(
     random_state: Any = 0,
     n_jobs: int | None = -1,
     *,
+    outcome: str | None = None,
     effort: float = 1.0,
     groups: Any = None,
     keep: Iterable[str | int] = (),
     watch: Callable[[Progress], None] | None = None,
     stop: Callable[[], bool] | None = None,
 ) -> Scan:
-    """Find sets of up to `max_order` features that act together on the class.
+    """Find sets of up to `max_order` features that act together on the outcome.
 
     The parameters are those of `Kiedra` and its `fit`. A stop raises `Stopped`.
     """
-    data = prepare(X, y, groups, keep)
-    outcome, seed = Classes.of(data, y), seed_of(random_state)
+    data = prepare(X, y, groups, keep, outcome=outcome)
+    seed = seed_of(random_state)
     with working(n_jobs, Monitor(watch, stop)) as workers:
-        return scan_dataset(data, outcome, max_order, effort, seed, workers, 1.0)
+        return scan_dataset(data, outcome_of(data, y), max_order, effort, seed, workers, 1.0)
 
 
 def scan_dataset(

@@ -9,9 +9,9 @@ from orangecontrib.kiedra.study.cohort import Cohort
 from orangecontrib.kiedra.study.evaluator import Evaluator
 from orangecontrib.kiedra.study.findings import PanelStep, Run, Signal
 from orangecontrib.kiedra.study.protocol import PaperProtocol
-from orangecontrib.kiedra.wrapper.learners import Weights
 from orangecontrib.kiedra.wrapper.machine import Indices
 from orangecontrib.kiedra.wrapper.metrics import Predictions
+from orangecontrib.kiedra.wrapper.sample import Weights
 
 SEARCHING = "Searching feature weights"
 

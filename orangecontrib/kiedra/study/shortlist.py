@@ -14,7 +14,7 @@ from orangecontrib.kiedra.screen.multiplicity import (
     log_feature_tests,
 )
 from orangecontrib.kiedra.screen.subjects import Term
-from orangecontrib.kiedra.wrapper.learners import Weights
+from orangecontrib.kiedra.wrapper.sample import Weights
 
 FALSE_DISCOVERIES = 0.2
 MOST_OTHERS = 60

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 
-from orangecontrib.kiedra.data.wording import counted, rows_by_class
+from orangecontrib.kiedra.data.wording import counted
 from orangecontrib.kiedra.study.findings import Findings, HeldOut, Interaction, Signal
 
 SMALLEST_P = 1e-300
@@ -12,6 +12,7 @@ _MOST_SETS = 3
 _METRIC_NAMES = {
     "f1_macro": "macro F1",
     "matthews_corrcoef": "Matthews correlation",
+    "r2": "R²",
     "roc_auc": "ROC AUC",
 }
 
@@ -23,8 +24,8 @@ def summarise(findings: Findings) -> list[str]:
     among them.
     """
     sentences = [_panel(findings)]
-    if findings.counts:
-        sentences.append(rows_by_class(findings.counts))
+    if findings.counts or findings.quartiles:
+        sentences.append(findings.description.sentence())
     if findings.kept:
         sentences.append(f"Every model also held {join_names(findings.kept)}.")
     if findings.tells_signals and findings.discovered:
@@ -68,8 +69,10 @@ def join_names(names: Sequence[str], most: int = _MOST_NAMES, last: str = "and")
 
 def in_rank_order(findings: Findings, names: Iterable[str]) -> list[str]:
     """`names` in the order in which the study's panels grow, or else by relevance."""
-    place = {name: at for at, name in enumerate(findings.ranking)}
-    keys = {one.name: (-one.relevance, one.p_value or 0) for one in findings.features}
+    # Findings from version 0.1 have no ranking, but a step of the curve for each feature.
+    order = findings.ranking or [step.feature for step in findings.panel_curve]
+    place, panel = {name: at for at, name in enumerate(order)}, set(findings.selected)
+    keys = {f.name: (-f.relevance, f.name not in panel, f.p_value or 0) for f in findings.features}
     return sorted(names, key=lambda name: (place.get(name, math.inf), keys[name]))
 
 
@@ -165,9 +168,9 @@ def _list_parts(parts: list[str]) -> str:
 
 def _score(held_out: HeldOut, where: str) -> str:
     return (
-        f"{where}, {metric_name(held_out.metric)} was {held_out.score:.2f} "
-        f"(95% interval {held_out.low:.2f} to {held_out.high:.2f}), against "
-        f"{held_out.all_features:.2f} with all features and {held_out.chance:.2f} by chance."
+        f"{where}, {metric_name(held_out.metric)} was {held_out.score:z.2f} "
+        f"(95% interval {held_out.low:z.2f} to {held_out.high:z.2f}), against "
+        f"{held_out.all_features:z.2f} with all features and {held_out.chance:.2f} by chance."
     )
 
 

@@ -8,14 +8,10 @@ from typing import Any
 import networkx as nx
 
 from orangecontrib.kiedra.screen.subjects import Term
+from orangecontrib.kiedra.study.outcome import Outcome
 from orangecontrib.kiedra.wrapper.settings import SVM
 
 Parts = tuple[tuple[str, ...], ...]
-
-# Sharpness and C: close to the classes' means, for few or noisy rows; the usual SVM; a detailed
-# boundary; and a nearly linear one, which can subtract one feature from another.
-_PLAIN = ((0.5, 0.25), (1.0, 1.0), (2.5, 8.0), (0.1, 16.0))
-_FOR_INTERACTIONS = (6.0, 1.0)
 
 
 def interacting_groups(terms: Iterable[Term], names: Sequence[str]) -> Parts:
@@ -25,7 +21,7 @@ def interacting_groups(terms: Iterable[Term], names: Sequence[str]) -> Parts:
     return tuple(tuple(names[feature] for feature in group) for group in groups)
 
 
-def variants(learner: Any, parts: Parts = ()) -> list[Any]:
+def variants(outcome: Outcome, learner: Any, parts: Parts = ()) -> list[Any]:
     """`learner` with what was left open filled in, in ways that mean the same in every run.
 
     The last has a narrow kernel for each of the `parts`, as one kernel over several effects has to
@@ -33,13 +29,14 @@ def variants(learner: Any, parts: Parts = ()) -> list[Any]:
     """
     if not isinstance(learner, SVM):
         return [learner]
+    learner, (*usual, for_interactions) = outcome.svms(learner)
     open_width = learner.gamma is None and learner.sharpness is None and learner.kernel == "rbf"
 
     def filled(sharpness: float, C: float) -> SVM:
         sharpness = sharpness if open_width else learner.sharpness or 1.0
         return replace(learner, C=learner.C or C, sharpness=sharpness)
 
-    plain = [filled(*settings) for settings in _PLAIN]
+    plain = [filled(*settings) for settings in usual]
     if parts and open_width:
-        return [*plain, replace(filled(*_FOR_INTERACTIONS), parts=parts)]
+        return [*plain, replace(filled(*for_interactions), parts=parts)]
     return [*plain, plain[1]]

@@ -1,5 +1,6 @@
 """A methods paragraph, built from a study's settings."""
 
+from orangecontrib.kiedra.data.description import CLASSES, MEASUREMENT, SURVIVAL
 from orangecontrib.kiedra.data.wording import counted
 from orangecontrib.kiedra.study.findings import Findings
 from orangecontrib.kiedra.study.summary import describe_coverage, join_names, metric_name
@@ -10,14 +11,33 @@ REFERENCE = (
     "doi:10.1186/s13040-017-0131-y"
 )
 _SIGNALS_AND_PANEL = (
-    "Signals were found by forward selection, with logistic score tests and saddlepoint tails; "
+    "Signals were found by forward selection, with score tests and saddlepoint tails; "
     "each member's stand-ins are the rest of its 95% credible set.",
     "The search ranked the other features that passed Benjamini and Hochberg's procedure at 20%, "
     "or that the kernel gave evidence for.",
     "The panel holds the signals, and as much of that ranking as the runs' held-out likelihood "
     "favoured; each held-out row was scored under a choice that was made without it.",
-    "Risks were calibrated on the held-out rows by Platt's method.",
 )
+_ROBUST = "a generalised score test of a set's top-order term, which had to hold on"
+# For each outcome: its model, the test for synergy, and the calibration.
+_OUTCOMES = {
+    CLASSES: (
+        "The tests used logistic regression.",
+        "the likelihood ratio of a set's full table against its lower-order terms",
+        "Risks were calibrated on the held-out rows by Platt's method.",
+    ),
+    MEASUREMENT: (
+        "The tests used Huber's scores in a linear model of the values or, if more nearly normal, "
+        "of their logarithms.",
+        f"{_ROBUST} the values, their logarithms and their normal scores",
+        "",
+    ),
+    SURVIVAL: (
+        "The tests, and an SVM's risks, used Cox's partial likelihood with Efron's rule for ties.",
+        f"{_ROBUST} the log hazard and the log time",
+        "Risks were rescaled by their calibration slope on the held-out rows.",
+    ),
+}
 _SCALINGS = {
     "standard": "Features were standardised.",
     "minmax": "Features were scaled to the range 0 to 1.",
@@ -42,7 +62,7 @@ def _search(findings: Findings) -> list[str]:
         f"In each of {counted(len(findings.runs), 'run')}, {optimizer['name']} evolved a pool of "
         f"{optimizer['pool']} feature weightings for up to {optimizer['iterations']} generations.",
         _fitness(findings),
-        f"The classifier was {settings['learner']}.",
+        f"The learner was {settings['learner']}.",
         "Related rows stayed on one side of every split." if settings["grouped"] else "",
         _SCALINGS.get(settings["scaling"], ""),
         f"Every model held {join_names(findings.kept, most=50)}." if findings.kept else "",
@@ -56,7 +76,7 @@ def _fitness(findings: Findings) -> str:
         score, automatic = "the marginal likelihood of a least-squares SVM", "one nat per feature"
     else:
         metric, automatic = metric_name(settings["scoring"]), "a share that suits the rows"
-        score = f"{metric} in stratified {settings['cv']}-fold cross-validation"
+        score = f"{metric} in {settings['cv']}-fold cross-validation"
     amount = automatic if penalty is None else f"{penalty:.3g}"
     return f"Weightings were scored by {score}, with a size penalty of {amount}."
 
@@ -77,16 +97,18 @@ def _published(findings: Findings) -> list[str]:
 def _tested(findings: Findings) -> list[str]:
     order = findings.settings["max_order"]
     sets = f" and sets of up to {order}" if order > 1 else ""
+    model, synergy, calibration = _OUTCOMES[findings.outcome]
     return [
+        model,
         f"The searches started from a screen of single features{sets}.",
         describe_coverage(findings) if findings.coverage else "",
         "Each run held out a fold of the rows, and tested and searched on the rest; it used a set "
         "proposed by the scan of all rows only if its own rows bore that set out.",
-        "Synergy was tested by the likelihood ratio of a set's full table against its lower-order "
-        "terms, and redundancy by the dependence of two features within the classes.",
+        f"Synergy was tested by {synergy}, and redundancy by the dependence of two features among "
+        "rows of like outcome.",
         "P-values were adjusted for the search by Bonferroni's method.",
         "Features were selected only if the study as a whole was significant at 0.05.",
-        *(_SIGNALS_AND_PANEL if findings.tells_signals else ()),
+        *((*_SIGNALS_AND_PANEL, calibration) if findings.tells_signals else ()),
         "The held-out score pools the runs' predictions for their held-out rows, with a jackknife "
         "95% interval.",
         "The final kernel was a sum, with one term for each group of interacting features."

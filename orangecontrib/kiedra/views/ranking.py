@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Mapping
 
 from orangecontrib.kiedra.study.findings import Feature, Findings
+from orangecontrib.kiedra.study.summary import in_rank_order
 
 SORT_KEYS = ("Relevance", "Stability", "p-value", "ReliefF", "Name")
 
@@ -24,11 +25,8 @@ def ranked(findings: Findings) -> list[Feature]:
 
 def candidates(findings: Findings) -> list[Feature]:
     """The order in which panels grow: the study's own, which asks for evidence, then the rest."""
-    features = [feature for feature in ranked(findings) if feature.role == "candidate"]
-    # Findings from version 0.1 have no ranking, but a step of the curve for each feature.
-    order = findings.ranking or [step.feature for step in findings.panel_curve]
-    place = {name: at for at, name in enumerate(order)}
-    return sorted(features, key=lambda feature: place.get(feature.name, math.inf))
+    features = {one.name: one for one in ranked(findings) if one.role == "candidate"}
+    return [features[name] for name in in_rank_order(findings, features)]
 
 
 def leading(

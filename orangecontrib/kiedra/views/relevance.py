@@ -144,7 +144,7 @@ def draw_runs(ranking: Ranking, picture: Picture) -> None:
     picture.y = bottom + 2 * ROW
     legend = _role_legend(ranking, picture)
     if uncounted:
-        legend.append(([theme.ink], "Run not counted: accuracy too low"))
+        legend.append(([theme.ink], "Run not counted: score too low"))
     picture.legend(legend)
     picture.caption(
         "A filled cell: the run's best candidate holds the feature; the fuller the colour, the "
@@ -203,7 +203,7 @@ def draw_curve(ranking: Ranking, picture: Picture) -> None:
         picture.spots.append(Spot(((x - 6, y - 6, 12, 12),), tip))
 
     stops = {x_of(step.size): float(step.size) for step in steps}
-    reached = [x_of(step.size) for step in steps if step.feature in ranking.chosen]
+    chosen = len(set(ranking.chosen) - set(findings.kept))
     picture.y = bottom + 2 * ROW
     legend: list[tuple[Sequence[Colour], str]] = [
         ([theme.accent], "Cross-validated"),
@@ -211,12 +211,12 @@ def draw_curve(ranking: Ranking, picture: Picture) -> None:
         ([theme.muted], "Chance"),
     ]
     if ranking.cut_off is not None:
-        _slider(picture, Slider(max(reached, default=left), top, bottom, stops))
+        _slider(picture, Slider(x_of(min(max(chosen, first - 0.5), last)), top, bottom, stops))
         legend.append(([VERMILION], "Cut-off"))
     picture.legend(legend)
     picture.caption(
-        "Filled dots are selected. The best point of a curve is optimistic; quote the held-out "
-        "score, which allows for the choice of the size."
+        "Filled dots are selected. The size was chosen by the likelihood, which is steadier than "
+        "this score. The curve's best point is optimistic; quote the held-out score."
     )
 
 

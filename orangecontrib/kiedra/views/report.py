@@ -76,7 +76,7 @@ def _tested(findings: Findings) -> Iterator[Drawing]:
     if network.links:
         yield partial(draw_matrix, network)
     for link in [link for link in ranked_interactions(findings) if link.cells][:_MOST_GRIDS]:
-        yield partial(draw_evidence, link, findings.classes, None)
+        yield partial(draw_evidence, link, findings.description, None)
 
 
 def _co_selection(findings: Findings) -> Iterator[Drawing]:

@@ -113,7 +113,8 @@ class ColumnList(QAbstractTableModel):
             designed = self._designed
             frame = designed.whole if name in designed.whole.columns else designed.frame
             kind, values, gaps = describe(frame[name], designed.formats.get(name))
-            if self._designed.classes and self._designed.roles.get(name) == TARGET:
-                kind, values = "classes", ", ".join(designed.classes)
+            if (outcome := designed.description) and designed.roles.get(name) == TARGET:
+                kind = "event" if outcome.time else outcome.outcome
+                values = ", ".join(outcome.classes) or values
             self._described[name] = kind, values, gaps
         return self._described[name]

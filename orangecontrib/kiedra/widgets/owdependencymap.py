@@ -16,8 +16,9 @@ from orangecontrib.kiedra.bridge.signals import StudyResult
 from orangecontrib.kiedra.bridge.tables import with_features
 from orangecontrib.kiedra.study.findings import Interaction
 from orangecontrib.kiedra.study.summary import state_p
+from orangecontrib.kiedra.views.cells import telling_class
 from orangecontrib.kiedra.views.dependencies import draw_matrix, draw_network, draw_tree
-from orangecontrib.kiedra.views.evidence import draw_evidence, telling_class
+from orangecontrib.kiedra.views.evidence import draw_evidence
 from orangecontrib.kiedra.views.marks import Spot
 from orangecontrib.kiedra.views.network import (
     CO_SELECTION,
@@ -110,6 +111,8 @@ class OWDependencyMap(PictureTabs, OWWidget):
         self.class_box.clear()
         if self.study is not None:
             self.class_box.addItems(self.study.findings.classes)
+            self.class_box.setVisible(bool(self.study.findings.classes))
+            self.evidence_box.setTitle("Odds Ratios For" if self.class_box.count() else "Grid")
             known = {feature.name for feature in self.study.findings.features}
             if not known.issuperset(self.picked):
                 self.picked = []
@@ -168,7 +171,12 @@ class OWDependencyMap(PictureTabs, OWWidget):
         self.listing.blockSignals(True)
         self.listing.setCurrentRow(row)
         self.listing.blockSignals(False)
-        if self.study is not None and row >= 0 and self.interactions[row].cells:
+        if (
+            self.study is not None
+            and row >= 0
+            and self.interactions[row].cells
+            and self.class_box.count()
+        ):
             focus = telling_class(self.interactions[row], self.study.findings.classes)
             self.class_box.setCurrentIndex(focus)
         self._draw_evidence()
@@ -187,8 +195,8 @@ class OWDependencyMap(PictureTabs, OWWidget):
     def _draw_evidence(self) -> None:
         row, drawing = self.listing.currentRow(), None
         if self.study is not None and row >= 0:
-            classes, focus = self.study.findings.classes, self.class_box.currentIndex()
-            drawing = partial(draw_evidence, self.interactions[row], classes, focus)
+            outcome, focus = self.study.findings.description, self.class_box.currentIndex()
+            drawing = partial(draw_evidence, self.interactions[row], outcome, focus)
         self.evidence.set_drawing(drawing)
         self.evidence.setVisible(drawing is not None)
         self.evidence_box.setEnabled(drawing is not None)

@@ -55,7 +55,7 @@ class OWKiedra(TaskWidget):
     description = "Find which features predict the target, which act together, and how surely."
     icon = icon_path("Kiedra")
     priority = 50
-    keywords = "wkiera, feature selection, relevance, interaction, epistasis, biomarker"
+    keywords = "wkiera, feature selection, relevance, interaction, epistasis, biomarker, survival"
 
     class Inputs:
         search = Input("Optimizer", Search)

@@ -111,7 +111,7 @@ class OWRelevanceRank(PictureTabs, TaskWidget):
         if not self.with_relief:
             self.relief = None
         self._apply()
-        if self.study is not None and self.with_relief:
+        if self.study is not None and self.with_relief and self.study.findings.time is None:
             data, seed = self.study.data, self.study.findings.seed
             self.run_task(lambda task: relief_scores(data, seed))
 

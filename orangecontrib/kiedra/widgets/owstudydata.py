@@ -22,11 +22,13 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Input, Msg, Output, OWWidget
 
 from orangecontrib.kiedra.bridge import sources
+from orangecontrib.kiedra.data.description import CLASSES, KINDS
 from orangecontrib.kiedra.data.design import (
     FEATURE,
     GROUP,
     ROLES,
     TARGET,
+    TIME,
     Design,
     Designed,
     apply_design,
@@ -40,6 +42,7 @@ from orangecontrib.kiedra.widgets.column_list import ColumnList
 from orangecontrib.kiedra.widgets.support import Task, TaskWidget, icon_path, plain
 
 FILE, SIMULATION = SOURCES = ("file", "simulation")
+FROM_THE_TARGET = "from the target"
 READING_TITLES = {
     "": "Whatever its cells suggest",
     "numbers": "Numbers, none of them wild or a code",
@@ -97,6 +100,8 @@ class OWStudyData(TaskWidget):
     roles: dict[str, str] = Setting({}, schema_only=True)
     readings: dict[str, str] = Setting({}, schema_only=True)
     trusted: list[str] = Setting([], schema_only=True)
+    outcome: str = Setting(FROM_THE_TARGET, schema_only=True)
+    simulated: str = Setting(CLASSES)
     orders: str = Setting("3")
     strength: float = Setting(Effect().strength)
     rows: int = Setting(1000)
@@ -154,15 +159,17 @@ class OWStudyData(TaskWidget):
         gui.button(buttons, self, "Reload", self.reload, autoDefault=False)
 
         form = self.simulator = self._form(self.source_box)
+        form.layout().addRow("Outcome", self._choice("simulated", KINDS, self.reload))
         orders = gui.lineEdit(None, self, "orders", callback=self.reload, placeholderText="none")
         orders.setToolTip("The number of SNPs in each effect: 3, 1 is a triple and a main effect.")
         form.layout().addRow("SNPs in each effect", orders)
-        self._spin(form, "Strength (log odds)", "strength", 0.0, 10.0, 0.1)
+        self._spin(form, "Strength", "strength", 0.0, 10.0, 0.1)
+        self.controls.strength.setToolTip("Log odds, deviations of the noise, or log hazard.")
         self._spin(form, "Rows", "rows", 10, MAX_ROWS, 100)
         self._spin(form, "SNPs", "snps", 1, MAX_FEATURES, 10)
         self._spin(form, "Minor alleles from", "rarest", 0.1, 50.0, 0.5, unit=" %")
         self._spin(form, "Minor alleles up to", "commonest", 0.1, 50.0, 0.5, unit=" %")
-        self._spin(form, "Cases", "cases", 1, 99, unit=" %")
+        self._spin(form, "Cases or events", "cases", 1, 99, unit=" %")
         reveal = gui.checkBox(
             None, self, "reveal", "Name SNPs by their effect", callback=self.reload
         )
@@ -203,6 +210,8 @@ class OWStudyData(TaskWidget):
         for role in ROLES:
             gui.button(buttons, self, role.title(), partial(self._assign, role), autoDefault=False)
         buttons = gui.hBox(box)
+        gui.widgetLabel(buttons, "Outcome:")
+        buttons.layout().addWidget(self._choice("outcome", (FROM_THE_TARGET, *KINDS), self.apply))
         gui.widgetLabel(buttons, "Read the selected as:")
         self.reading = QComboBox(activated=self._read_as)
         self.reading.addItem("Choose…")
@@ -279,7 +288,7 @@ class OWStudyData(TaskWidget):
         self.apply()
 
     def set_role(self, names: list[str], role: str) -> None:
-        if role in (TARGET, GROUP):
+        if role in (TARGET, TIME, GROUP):
             names = names[:1]
             self.roles = {name: other for name, other in self.roles.items() if other != role}
         self.roles = self.roles | dict.fromkeys(names, role)
@@ -287,12 +296,14 @@ class OWStudyData(TaskWidget):
         if role != FEATURE:
             self.trusted = [name for name in self.trusted if name not in chosen]
         elif self.loaded is not None:
-            guarded = [*self.loaded.designed.left_out, *self.loaded.designed.grouped_by]
+            designed = self.loaded.designed
+            guarded = [*designed.left_out, *designed.grouped_by, *designed.having(TIME)]
             self.trusted = sorted({*self.trusted, *chosen.intersection(guarded)})
         self.apply()
 
     def reset_roles(self) -> None:
         self.roles, self.readings, self.trusted = {}, {}, []
+        self.outcome = FROM_THE_TARGET
         self.apply()
 
     def reload(self) -> None:
@@ -312,6 +323,7 @@ class OWStudyData(TaskWidget):
                 sources.from_simulator,
                 self.orders,
                 self.strength,
+                outcome=self.simulated,
                 rows=self.rows,
                 features=self.snps,
                 frequencies=(self.rarest / 100, self.commonest / 100),
@@ -343,6 +355,7 @@ class OWStudyData(TaskWidget):
                 self.seed,
                 dict(self.readings),
                 tuple(self.trusted),
+                self.outcome if self.outcome in KINDS else None,
             )
             self.run_task(load, fetch, design)
 

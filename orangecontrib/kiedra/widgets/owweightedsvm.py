@@ -19,7 +19,9 @@ class OWWeightedSVM(TaskWidget):
     description = "A support vector machine whose kernel takes one weight per feature."
     icon = icon_path("WeightedSVM")
     priority = 20
-    keywords = "kiedra, support vector machine, weighted kernel, classifier"
+    keywords = (
+        "kiedra, support vector machine, weighted kernel, classifier, regression, survival, cox"
+    )
     want_main_area = False
     resizing_enabled = False
 
@@ -32,7 +34,7 @@ class OWWeightedSVM(TaskWidget):
         model = Output("Model", Model, dynamic=False)
 
     class Information(OWWidget.Information):
-        majority = Msg("The study found nothing, so the model predicts the majority class.")
+        majority = Msg("The study found nothing, so the model predicts the same for every row.")
         other_kernel = Msg("The model has the study's kernel: {}.")
 
     settings_version = 1

@@ -8,7 +8,7 @@ from Orange.data import Table
 from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Input, Output
 
-from orangecontrib.kiedra.bridge.classifiers import to_classifier
+from orangecontrib.kiedra.bridge.estimators import to_estimator
 from orangecontrib.kiedra.bridge.selection import labelled_rows
 from orangecontrib.kiedra.bridge.signals import CostFunction
 from orangecontrib.kiedra.bridge.tables import study_inputs
@@ -35,14 +35,15 @@ def make_cost(
 ) -> CostFunction:
     from orangecontrib.kiedra.study.cost import WrapperProblem
 
-    settings = {**settings, "learner": to_classifier(learner)}
-    problem = WrapperProblem(*study_inputs(data), labelled_rows(test_data, data), **settings)
+    inputs = study_inputs(data)
+    settings = {**settings, "learner": to_estimator(learner, inputs.kind())}
+    problem = WrapperProblem(*inputs, labelled_rows(test_data, data), **settings)
     return CostFunction(problem, data, test_data, settings)
 
 
 class OWWrapperCostFunction(TaskWidget):
     name = "Wrapper Cost Function"
-    description = "Score a set of features by how well a classifier predicts with them."
+    description = "Score a set of features by how well a learner predicts with them."
     icon = icon_path("WrapperCostFunction")
     priority = 30
     keywords = "kiedra, fitness, objective, cross-validation, feature selection"
@@ -71,7 +72,7 @@ class OWWrapperCostFunction(TaskWidget):
 
         form = self.form = Form(self, "Cross-validation", self.apply)
         form.number("cv", "Folds", 2, 20)
-        form.choice("scoring", "Metric", METRICS)
+        form.choice("scoring", "Metric for classes", METRICS)
         form.choice("scaling", "Scaling", SCALINGS)
         automatic = ("From the data", 0.1)
         form.number(

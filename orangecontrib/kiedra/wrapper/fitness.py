@@ -6,8 +6,9 @@ import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
 from numpy.typing import ArrayLike, NDArray
 
-from orangecontrib.kiedra.wrapper.learners import CrossValidation, Weights
+from orangecontrib.kiedra.wrapper.learners import CrossValidation
 from orangecontrib.kiedra.wrapper.metrics import check_metric, score_parts
+from orangecontrib.kiedra.wrapper.sample import Weights
 
 
 def check_size_penalty(size_penalty: float) -> None:

@@ -144,14 +144,56 @@ def fill_block(kernel: Kernel, left: Floats, right: Floats, block: Floats) -> No
         _apply(kernel, block[i])
 
 
+def between(kernel: Kernel, left: Floats, right: Floats) -> Floats:
+    """The whole kernel between all points of `left` and of `right`."""
+    terms = np.empty((len(kernel.ends), left.shape[1], right.shape[1]), float32)
+    left, right = np.ascontiguousarray(left), np.ascontiguousarray(right)
+    for term, low, high in zip(terms, [0, *kernel.ends], kernel.ends, strict=False):
+        fill_block(kernel, left[low:high], right[low:high], term)
+    return terms.sum(axis=0)
+
+
+@compiled
+def _diagonal(kernel: Kernel, points: Floats) -> Floats:
+    if kernel.kind == RBF:
+        return np.full(points.shape[1], float32(kernel.ends.size))
+    diagonal = _squared_norms(points)
+    _apply(kernel, diagonal)
+    return diagonal
+
+
+@compiled
+def low_rank(
+    kernel: Kernel, points: Floats, most: int, enough: float
+) -> tuple[Floats, NDArray[np.intp]]:
+    """Pivoted Cholesky (Fine and Scheinberg, 2001): ``factor.T @ factor`` is nearly the kernel.
+
+    Returns the factor (rank, points) and its pivots. It stops at a rank of `most`, or where the
+    trace of what is left falls below `enough`.
+    """
+    count, left = points.shape[1], _diagonal(kernel, points)
+    factor, pivots = np.empty((min(most, count), count), float32), np.empty(most, np.intp)
+    term, rounding, rank = np.empty(count, float32), 1e-5 * left.max(), 0
+    while rank < len(factor) and left.sum() > enough and left.max() > rounding:
+        pivot, row = left.argmax(), factor[rank]
+        _fill_row(kernel, points, pivot, row, term)
+        term[:] = 0
+        if rank:
+            np.dot(factor[:rank, pivot].copy(), factor[:rank], term)
+        scale = float32(1) / np.sqrt(left[pivot])
+        for k in range(count):
+            row[k] = (row[k] - term[k]) * scale
+            left[k] = max(left[k] - row[k] * row[k], float32(0))
+        pivots[rank], left[pivot] = pivot, 0
+        rank += 1
+    return factor[:rank], pivots[:rank]
+
+
 @compiled
 def open_cache(kernel: Kernel, points: Floats, memory: Floats) -> RowCache:
     """A cache in `memory`, for points padded to 4 coordinates and to `LANES` columns."""
     count = points.shape[1]
-    store, diagonal = open_store(count, memory), np.full(count, float32(kernel.ends.size))
-    if kernel.kind != RBF:
-        diagonal = _squared_norms(points)
-        _apply(kernel, diagonal)
+    store, diagonal = open_store(count, memory), _diagonal(kernel, points)
     if len(store.rows) == count and kernel.ends.size == 1 and len(points) >= _MATRIX_PRODUCT_FROM:
         fill_block(kernel, points, points, store.rows)
         for point in range(count):

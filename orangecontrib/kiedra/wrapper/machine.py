@@ -1,4 +1,7 @@
-"""One SVM per fold and pair of classes, all on one cache of kernel rows."""
+"""One SVM per fold, and per pair of classes, all on one cache of kernel rows."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 from numpy import float32, uint64
@@ -32,6 +35,22 @@ def cache_memory(rows: int) -> tuple[Floats, Floats, Floats]:
         for part in (1, 6, 24)
     )
     return whole, pair, few
+
+
+class SpareMemory:
+    """`cache_memory` that is used again, by any thread, as fresh pages cost more than a solve."""
+
+    def __init__(self, rows: int) -> None:
+        self._rows, self._spare = rows, list[tuple[Floats, Floats, Floats]]()
+
+    @contextmanager
+    def lent(self) -> Iterator[tuple[Floats, Floats, Floats]]:
+        try:
+            memory = self._spare.pop()
+        except IndexError:
+            memory = cache_memory(self._rows)
+        yield memory
+        self._spare.append(memory)
 
 
 @compiled
@@ -161,12 +180,14 @@ def train_folds(
             members = np.arange(positives + starts[second + 1] - starts[second])
             for k in range(members.size):
                 members[k] += starts[first] if k < positives else starts[second] - positives
-            dual = open_dual(cache, members, positives, memory[1], members.size == count)
+            signs = np.full(members.size, float32(-1))
+            signs[:positives] = 1
+            dual = open_dual(cache, members, signs, 0.0, memory[1], members.size == count)
             for fold in range(folds):
                 trained = present[fold, first] and present[fold, second]
                 intercept = 1.0 if present[fold, first] else -1.0
                 if trained:
-                    set_bounds(cache, dual, bounds[fold])
+                    set_bounds(cache, dual, bounds[fold], True)
                     intercept = solve(cache, dual, tolerance, memory[2])
                 intercepts[first, second] = intercept
                 for k in range(decisions.size):
@@ -176,11 +197,35 @@ def train_folds(
                     coef[second if k < positives else first, members[k]] = value
                     if trained and dual.whole:
                         # The gradient already holds every point's decision, held out or not.
-                        decisions[k] += dual.signs[k] - dual.gradient[k]
+                        decisions[k] += dual.targets[k] - dual.gradient[k]
                     elif value != 0:
                         _add_row(cache, members[k], value, decisions)
                 _cast_votes(decisions, first, second, votes[fold], margins[fold])
     return votes, margins, coef, intercepts
+
+
+@compiled
+def regress_folds(
+    kernel: Kernel,
+    points: Floats,
+    targets: Floats,
+    bounds: NDArray[np.float64],
+    epsilon: float,
+    tolerance: float,
+    memory: tuple[Floats, Floats, Floats],
+) -> tuple[NDArray[np.float64], NDArray[np.float64], float]:
+    """Train an epsilon-SVR for each line of `bounds`, which gives each point its C.
+
+    Returns every fold's values (folds, points), and the last fold's coefficients and intercept.
+    """
+    cache, values, intercept = open_cache(kernel, points, memory[0]), np.empty(bounds.shape), 0.0
+    dual = open_dual(cache, np.arange(targets.size), targets, epsilon, memory[1], True)
+    for fold in range(len(bounds)):
+        set_bounds(cache, dual, bounds[fold], False)
+        intercept = solve(cache, dual, tolerance, memory[2])
+        for k in range(targets.size):
+            values[fold, k] = intercept + targets[k] - dual.gradient[k]
+    return values, dual.coef[: targets.size], intercept
 
 
 @compiled

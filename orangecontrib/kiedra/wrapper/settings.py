@@ -6,6 +6,7 @@ from typing import Any
 
 KERNELS = ("rbf", "poly", "linear", "sigmoid")
 METRICS = ("balanced_accuracy", "accuracy", "f1_macro", "matthews_corrcoef", "roc_auc")
+R2, CONCORDANCE = "r2", "concordance"  # the metrics of a measurement and of survival
 SCALINGS = ("standard", "minmax", None)
 
 
@@ -33,6 +34,12 @@ class SVM:
         As in scikit-learn.
     tolerance : float
         The solver stops when no optimality condition is violated by more; scikit-learn's ``tol``.
+    epsilon : float or None
+        For a measurement, the error that costs nothing, in its units, as in scikit-learn's ``SVR``.
+        With None, the measurement is standardised, and a cost function takes 0.1.
+    least_squares : bool
+        Whether a measurement's errors count by their squares. A study sets it, unless `epsilon` is
+        given. For survival, the machine is always a kernel Cox model with a ridge of ``1 / C``.
     """
 
     kernel: str = "rbf"
@@ -44,6 +51,8 @@ class SVM:
     coef0: float = 1.0
     class_weight: str | Mapping[Any, float] | None = "balanced"
     tolerance: float = 0.01
+    epsilon: float | None = None
+    least_squares: bool = False
 
     def __post_init__(self) -> None:
         if self.kernel not in KERNELS:
@@ -52,6 +61,8 @@ class SVM:
             raise ValueError(
                 "An SVM with parts needs the rbf kernel; leave kernel and gamma unset."
             )
+        if not 0 <= (self.epsilon or 0) < float("inf"):
+            raise ValueError(f"The SVM's epsilon is {self.epsilon!r}; use a number from 0 up.")
         for name in ("C", "gamma", "sharpness", "degree", "tolerance"):
             value = getattr(self, name)
             if value is None or (name == "gamma" and value in ("scale", "auto")):
@@ -70,6 +81,8 @@ class SVM:
                 words.append("width from the data")
         if self.kernel == "poly":
             words.append(f"degree {self.degree}")
+        if self.epsilon is not None or self.least_squares:
+            words.append("least squares" if self.least_squares else f"epsilon = {self.epsilon:g}")
         if self.class_weight:
             words.append("class weights")
         return f"SVM ({', '.join(words)})"

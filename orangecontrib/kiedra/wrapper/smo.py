@@ -1,8 +1,9 @@
-"""Sequential minimal optimization for two classes, with second-order choice of the pair.
+"""Sequential minimal optimization for two classes or a regression, with second-order steps.
 
 Fan, Chen and Lin (2005), JMLR 6. With ``coef = y * alpha``, the dual problem is to maximize
-``y . coef - coef . K . coef / 2`` with ``sum(coef) = 0`` and ``lower <= coef <= upper``. Unlike
-LIBSVM, all passes are float32 and free of branches, and a solution is the start of the next.
+``y . coef - epsilon * sum(|coef|) - coef . K . coef / 2`` with ``sum(coef) = 0`` and
+``lower <= coef <= upper``; classes have no epsilon. Unlike LIBSVM, all passes are float32 and free
+of branches, a solution is the start of the next, and a regression has one variable per row.
 """
 
 from typing import NamedTuple
@@ -31,14 +32,16 @@ class Dual(NamedTuple):
     """The state of the problem over some `members`, which are points of the cache.
 
     The other arrays follow their order and are padded, and so are the kernel rows in `store`.
-    `rise` and `fall` are 0 where a coefficient may move that way, and hugely negative elsewhere.
+    `rise` and `fall` are what epsilon adds to the gain from moving a coefficient that way, and are
+    hugely negative where it may not.
     `drift` bounds the gradient's squared rounding error.
     """
 
     members: NDArray[np.intp]
     whole: bool  # the members are all points, so the store is the cache's own
     store: Store
-    signs: Floats
+    epsilon: float
+    targets: Floats
     diagonal: Floats
     gradient: Floats
     rise: Floats
@@ -51,20 +54,33 @@ class Dual(NamedTuple):
 
 @compiled
 def open_dual(
-    cache: RowCache, members: NDArray[np.intp], positives: int, memory: Floats, whole: bool
+    cache: RowCache,
+    members: NDArray[np.intp],
+    targets: Floats,
+    epsilon: float,
+    memory: Floats,
+    whole: bool,
 ) -> Dual:
-    """The problem at zero coefficients and bounds. The first `positives` members have y = 1."""
+    """The problem at zero coefficients and bounds. `targets` has each member's y."""
     size = padded(members.size)
     lines = aligned_zeros(5, size)
     for k in range(size):
         lines[3, k] = lines[4, k] = _BLOCKED
     for k in range(members.size):
-        lines[0, k] = lines[2, k] = 1 if k < positives else -1
+        lines[0, k] = lines[2, k] = targets[k]
         lines[1, k] = cache.diagonal[members[k]]
     store = cache.store if whole else open_store(size, memory)
     floats = lines[0], lines[1], lines[2], lines[3], lines[4]
     return Dual(
-        members, whole, store, *floats, np.zeros(size), np.zeros(size), np.zeros(size), np.zeros(1)
+        members,
+        whole,
+        store,
+        epsilon,
+        *floats,
+        np.zeros(size),
+        np.zeros(size),
+        np.zeros(size),
+        np.zeros(1),
     )
 
 
@@ -97,16 +113,27 @@ def _move(cache: RowCache, dual: Dual, member: int, value: float) -> None:
     dual.drift[0] += (_FLOAT32_ERROR * change * dual.diagonal[member]) ** 2
 
 
+@inner
+def _mark(dual: Dual, k: int) -> None:
+    coef, epsilon = dual.coef[k], float32(dual.epsilon)
+    dual.rise[k] = (epsilon if coef < 0 else -epsilon) if coef < dual.upper[k] else _BLOCKED
+    dual.fall[k] = (epsilon if coef > 0 else -epsilon) if coef > dual.lower[k] else _BLOCKED
+
+
 @compiled
-def set_bounds(cache: RowCache, dual: Dual, bounds: NDArray[np.float64]) -> None:
-    """Give each point a new C (zero holds it out), and move to a feasible solution nearby."""
+def set_bounds(cache: RowCache, dual: Dual, bounds: NDArray[np.float64], signed: bool) -> None:
+    """Give each point a new C (zero holds it out), and move to a feasible solution nearby.
+
+    If `signed`, as for classes, a coefficient has the sign of its target.
+    """
     coef, excess = dual.coef, 0.0
     wanted = np.zeros(dual.members.size)
     for k in range(wanted.size):
-        sign, bound = dual.signs[k], bounds[dual.members[k]]
+        sign, bound = dual.targets[k] if signed else np.sign(coef[k]), bounds[dual.members[k]]
         at_bound = coef[k] != 0 and (coef[k] == dual.lower[k] or coef[k] == dual.upper[k])
         wanted[k] = sign * (bound if at_bound else min(abs(coef[k]), bound))
-        dual.lower[k], dual.upper[k] = min(0.0, sign * bound), max(0.0, sign * bound)
+        dual.lower[k] = 0.0 if signed and sign > 0 else -bound
+        dual.upper[k] = 0.0 if signed and sign < 0 else bound
         excess += wanted[k]
     for k in range(wanted.size):
         if wanted[k] * excess > 0:
@@ -115,8 +142,7 @@ def set_bounds(cache: RowCache, dual: Dual, bounds: NDArray[np.float64]) -> None
             excess -= cut
         if wanted[k] != coef[k]:
             _move(cache, dual, k, wanted[k])
-        dual.rise[k] = 0 if coef[k] < dual.upper[k] else _BLOCKED
-        dual.fall[k] = 0 if coef[k] > dual.lower[k] else _BLOCKED
+        _mark(dual, k)
 
 
 @compiled
@@ -124,7 +150,7 @@ def _refresh(cache: RowCache, dual: Dual) -> None:
     """Recompute the gradient in float64, which large C or unscaled data make necessary."""
     exact = np.zeros(dual.gradient.size)
     for member in range(dual.members.size):
-        exact[member] += dual.signs[member]
+        exact[member] += dual.targets[member]
         if dual.coef[member] != 0:
             slot, coef = _row(cache, dual, member, -1), dual.coef[member]
             for k in range(exact.size):
@@ -166,30 +192,34 @@ def _ascend(cache: RowCache, dual: Dual, tolerance: float, most_steps: int) -> i
     i = _steepest(dual)
     for steps in range(most_steps):
         row_i = slot_of[i] if slot_of[i] >= 0 else _row(cache, dual, i, -1)
-        top, own = gradient[i], diagonal[i]
-        best, gap = int32(0), int32(0)
+        top, own = gradient[i] + rise[i], diagonal[i]
+        # Slopes count from half the tolerance, or rounding would pair equal rows for ever.
+        half = float32(max(tolerance, 8 * _FLOAT32_ERROR * (abs(top) + dual.epsilon)) / 2)
+        best, gap, level = int32(0), int32(0), top - half
         for k in range(gradient.size):
-            slope = max(top - gradient[k] + fall[k], float32(0))
+            slope = max(level - gradient[k] + fall[k], float32(0))
             curve = max(own + diagonal[k] - float32(2) * rows[row_i, k], float32(1e-12))
             best = max(best, _ranked(slope * slope / curve, k, index_bits))
             gap = max(gap, float32(slope).view(int32))
-        if not int32(gap).view(float32) >= max(tolerance, 4 * _FLOAT32_ERROR * abs(top)):
+        if not int32(gap).view(float32) >= half:
             return steps
 
         j = np.intp(best & index_bits)
         row_j = slot_of[j] if slot_of[j] >= 0 else _row(cache, dual, j, row_i)
         curve = max(own + diagonal[j] - float32(2) * rows[row_i, j], float32(1e-12))
-        room_i, room_j = upper[i] - coef[i], coef[j] - lower[j]
-        step = min(np.float64((top - gradient[j]) / curve), room_i, room_j)
-        coef[i] = upper[i] if step == room_i else coef[i] + step
-        coef[j] = lower[j] if step == room_j else coef[j] - step
-        rise[i], fall[i] = (0 if coef[i] < upper[i] else _BLOCKED), 0
-        rise[j], fall[j] = 0, (0 if coef[j] > lower[j] else _BLOCKED)
+        # The gain changes at zero, so no step crosses it.
+        end_i, end_j = 0.0 if coef[i] < 0 else upper[i], 0.0 if coef[j] > 0 else lower[j]
+        room_i, room_j = end_i - coef[i], coef[j] - end_j
+        step = min(np.float64((top - gradient[j] + fall[j]) / curve), room_i, room_j)
+        coef[i] = end_i if step == room_i else coef[i] + step
+        coef[j] = end_j if step == room_j else coef[j] - step
+        _mark(dual, i)
+        _mark(dual, j)
         dual.drift[0] += _FLOAT32_ERROR**2 * ((step * max(own, diagonal[j])) ** 2 + top**2)
 
         # Measured from j's new gradient, the best value is small and positive, so its bits rank.
         length = float32(step)
-        origin = gradient[j] - length * (rows[row_i, j] - rows[row_j, j])
+        origin = gradient[j] + rise[j] - length * (rows[row_i, j] - rows[row_j, j])
         best = int32(j)
         for k in range(gradient.size):
             value = gradient[k] - length * (rows[row_i, k] - rows[row_j, k])
@@ -225,7 +255,7 @@ def _ascend_among_few(cache: RowCache, dual: Dual, tolerance: float, memory: Flo
     members = np.empty(count, np.intp)
     for k in range(count):
         members[k] = dual.members[active[k]]
-    few = open_dual(cache, members, 0, memory, False)
+    few = open_dual(cache, members, dual.targets, dual.epsilon, memory, False)
     for k in range(count):
         at = active[k]
         few.gradient[k], few.rise[k], few.fall[k] = gradient[at], dual.rise[at], dual.fall[at]
@@ -254,7 +284,7 @@ def solve(cache: RowCache, dual: Dual, tolerance: float, memory: Floats) -> floa
 
     total, free = 0.0, 0
     for k in range(dual.members.size):
-        if dual.rise[k] == 0 and dual.fall[k] == 0:
-            total, free = total + dual.gradient[k], free + 1
+        if dual.coef[k] != 0 and dual.lower[k] < dual.coef[k] < dual.upper[k]:
+            total, free = total + dual.gradient[k] + dual.rise[k], free + 1
     highest, lowest = _extremes(dual)
     return total / free if free else float(highest + lowest) / 2
