@@ -37,14 +37,18 @@ def testbed() -> None:
     """The paper's five problems"""
     header("Problem", "10 uniform noise features", "10 noise SNPs", "Among 100 SNPs")
     for problem, order in PROBLEMS.items():
-        settings = ((10, "uniform"), (10, "genotype"), (100 - order, "genotype"))
-        row(problem, *(_hits(problem, 20, *setting) for setting in settings))
+        settings = ((20, 10, "uniform"), (20, 10, "genotype"), (10, 100 - order, "genotype"))
+        row(problem, *(_hits(problem, *setting) for setting in settings))
 
 
 def thousands() -> None:
     """Among thousands of SNPs, at the default effort"""
-    print("fourwayNoLow among 1,000:", _hits("fourwayNoLow", 10, 996), flush=True)
-    print("threeway among 5,000:", _hits("threeway", 10, 4997))
+    header("Problem", "SNPs", "All true SNPs selected", "Exact")
+    for problem, snps in ("fourwayNoLow", 1000), ("threeway", 5000):
+        order, files = PROBLEMS[problem], 5
+        found = [true_and_false(problem, at, snps - order, "genotype") for at in range(files)]
+        whole = sum(true == order for true, _ in found)
+        row(problem, f"{snps:,}", f"{whole} of {files}", _hits(problem, files, snps - order))
 
 
 @remembered

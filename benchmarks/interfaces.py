@@ -13,6 +13,7 @@ import psutil
 
 from benchmarks.common import FIRST_SEED, epistasis, header, public_table, row, seconds
 from orangecontrib.kiedra import Kiedra
+from orangecontrib.kiedra.data.roles import assign_roles, split_roles
 from orangecontrib.kiedra.data.simulation import Effect, simulate
 
 KIEDRA = (sys.executable, "-m", "orangecontrib.kiedra.cli")
@@ -37,6 +38,10 @@ def _studies() -> dict[str, pd.DataFrame]:
     }
     frames = {name: X.assign(**{"class": y}) for name, (X, y) in tables.items()}
     wide = simulate([Effect(2)], 500, 5000, random_state=FIRST_SEED).frame
+    for outcome in "measurement", "survival":
+        effects = [Effect(1, 0.5), Effect(2, 0.7)]
+        study = simulate(effects, 1000, 50, outcome=outcome, random_state=FIRST_SEED)
+        frames[f"1,000 x 50 SNPs, {outcome}"] = study.frame
     return frames | {"500 x 5,000 SNPs": wide}
 
 
@@ -107,9 +112,11 @@ def interfaces() -> None:
     header("Table", "Python", "Command line", "Canvas", "Longest GUI pause", "Stop takes")
     canvas, studies = _Canvas(), _studies()
     for frame in studies.values():  # loads the compiled code
-        Kiedra(runs=1).fit(frame.drop(columns="class"), frame["class"])
+        Kiedra(runs=1).fit(*split_roles(frame))
     for name, frame in studies.items():
-        X, y, table = frame.drop(columns="class"), frame["class"], to_table(frame, "class")
+        roles = assign_roles(frame)
+        X, y = roles.features(frame), roles.outcome(frame)
+        table = to_table(frame, roles.target, time=roles.time)
         python, canvas.pause = seconds(lambda X=X, y=y: Kiedra().fit(X, y)), 0.0
         on_canvas = seconds(lambda table=table: (canvas.begin(table), canvas.wait()))
         canvas.show_findings()

@@ -9,8 +9,8 @@ from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_selection import SequentialFeatureSelector
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LogisticRegression, LogisticRegressionCV
-from sklearn.model_selection import StratifiedKFold
+from sklearn.linear_model import LassoCV, LogisticRegression, LogisticRegressionCV
+from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, StratifiedKFold
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
@@ -57,10 +57,55 @@ def lasso(X: pd.DataFrame, y: pd.Series, seed: int) -> tuple[Pipeline, list[str]
     )
     with warnings.catch_warnings(action="ignore"):
         fitted = _encoded(model).fit(X, y)
+    return fitted, _used(X, model.coef_[0])
+
+
+def _used(X: pd.DataFrame, coefficients: np.ndarray) -> list[str]:
     numbers = list(X.select_dtypes("number").columns)
     others = X.columns.drop(numbers)
     sources = numbers + [name for name in others for _ in range(X[name].nunique(dropna=False))]
-    return fitted, sorted(set(np.array(sources)[model.coef_[0] != 0]))
+    return sorted(set(np.array(sources)[coefficients != 0]))
+
+
+def linear_lasso(X: pd.DataFrame, y: pd.Series, groups: Any, seed: int) -> tuple[Pipeline, list]:
+    """The lasso at its best 5-fold squared error, with whole groups held out."""
+    units = np.arange(len(y)) if groups is None else groups
+    model = LassoCV(cv=list(GroupKFold(5, shuffle=True, random_state=seed).split(X, y, units)))
+    with warnings.catch_warnings(action="ignore"):
+        return _encoded(model).fit(X, y), _used(X, model.coef_)
+
+
+def coxnet(X: pd.DataFrame, y: np.ndarray, _: Any, seed: int) -> tuple[Pipeline, list[str]]:
+    """scikit-survival's Coxnet at its best 5-fold concordance, as its user guide tunes it."""
+    from sksurv.linear_model import CoxnetSurvivalAnalysis
+
+    with warnings.catch_warnings(action="ignore"):
+        path = CoxnetSurvivalAnalysis(l1_ratio=0.9, alpha_min_ratio=0.01, n_alphas=30)
+        grid = {"alphas": [[alpha] for alpha in _encoded(path).fit(X, y)[-1].alphas_]}
+        folds = KFold(5, shuffle=True, random_state=seed)
+        search = GridSearchCV(CoxnetSurvivalAnalysis(l1_ratio=0.9), grid, cv=folds, error_score=0.5)
+        return _encoded(search).fit(X, y), _used(X, search.best_estimator_.coef_[:, 0])
+
+
+def survival_forest(X: pd.DataFrame, y: np.ndarray, _: Any, seed: int) -> tuple[Pipeline, list]:
+    """scikit-survival's random survival forest, of 100 trees with its guide's leaves."""
+    from sksurv.ensemble import RandomSurvivalForest
+
+    model = RandomSurvivalForest(min_samples_leaf=15, low_memory=True, random_state=seed)
+    return _encoded(model).fit(X, y), list(X.columns)
+
+
+def knockoffs(X: pd.DataFrame, y: pd.Series, seed: int) -> list[str]:
+    """knockpy's fixed-X filter at 20%, on the mutations that Barber and Candes (2015) keep."""
+    from knockpy import KnockoffFilter
+
+    X = X.loc[:, X.sum() >= 3]
+    X = X.loc[:, ~X.T.duplicated(keep=False)]
+    np.random.seed(seed)  # noqa: NPY002 - knockpy draws from the global generator
+    with warnings.catch_warnings(action="ignore"):
+        knockoff = KnockoffFilter(ksampler="fx", fstat="lasso")
+        chosen = knockoff.forward(X=as_numbers(X), y=(y - y.mean()).to_numpy(), fdr=0.2)
+    return list(X.columns[chosen > 0])
 
 
 def as_numbers(X: pd.DataFrame) -> np.ndarray:

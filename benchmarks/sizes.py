@@ -20,6 +20,12 @@ def _table(kind: str, rows: int, features: int) -> tuple[pd.DataFrame, pd.Series
             [Effect(1, 1), Effect(2, 2)], rows, features, random_state=FIRST_SEED
         ).frame
         return frame.drop(columns="class"), frame["class"]
+    if kind in ("a measurement", "survival"):
+        rng = np.random.default_rng(FIRST_SEED)
+        X = rng.normal(size=(rows, features)).astype(np.float32)
+        y = X[:, :3] @ [1, 0.7, 0.5] + X[:, 3] * X[:, 4] + rng.normal(size=rows)
+        timed = pd.DataFrame({"time": np.exp(y), "event": rng.random(rows) < 0.5})
+        return pd.DataFrame(X), timed if kind == "survival" else pd.Series(y)
     classes = 12 if kind == "12 classes" else 2
     X, y = make_classification(
         rows, features, n_informative=5, n_classes=classes, class_sep=1.5, random_state=FIRST_SEED
@@ -34,7 +40,8 @@ def _table(kind: str, rows: int, features: int) -> tuple[pd.DataFrame, pd.Series
 
 def _measure(kind: str, rows: int, features: int) -> tuple[float, float, int]:
     study = Kiedra(learner=LogisticRegression() if kind == "logistic regression" else None)
-    study.fit(*_table("genotypes", 1000, 70))  # loads the compiled code
+    for shape in ("genotypes", 1000, 70), (kind, 200, 10):  # loads the compiled code
+        study.fit(*_table(*shape))
     X, y = _table(kind, rows, features)
     taken = seconds(lambda: study.fit(X, y))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
@@ -73,10 +80,16 @@ def shapes() -> None:
     _report(("measurements", 100, 10), *((kind, 1000, 40) for kind in kinds), *taller)
 
 
+def outcomes() -> None:
+    """Other outcomes"""
+    shapes = (200, 20_000), (3000, 50), (30_000, 50)
+    _report(*((kind, *shape) for kind in ("a measurement", "survival") for shape in shapes))
+
+
 def large() -> None:
     """Large tables"""
     measured = [("measurements", *shape) for shape in ((200, 20_000), (100_000, 50), (500, 50_000))]
     _report(*measured, ("genotypes", 3000, 1000), ("genotypes", 20_000, 5000))
 
 
-PARTS = [cores, shapes, large]
+PARTS = [cores, shapes, outcomes, large]

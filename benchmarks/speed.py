@@ -6,8 +6,8 @@ from math import comb
 import numpy as np
 from joblib import Parallel, delayed
 from sklearn.model_selection import cross_val_score, train_test_split
-from sklearn.preprocessing import minmax_scale
-from sklearn.svm import SVC
+from sklearn.preprocessing import minmax_scale, scale
+from sklearn.svm import SVC, SVR
 from threadpoolctl import threadpool_limits
 
 from benchmarks import interfaces, peers, sizes
@@ -23,6 +23,7 @@ from benchmarks.common import (
     row,
     seconds,
 )
+from benchmarks.studies import table as real_study
 from orangecontrib.kiedra import BMDA, Kiedra, WrapperCost, scan
 
 PAPER = {"C": 100, "gamma": 10}
@@ -33,9 +34,13 @@ KERNELS = {
 }
 
 
-def _compare_evaluations(name: str, X, y, settings: dict, count: int) -> float:
-    X, y = minmax_scale(peers.as_numbers(X)), np.unique(y, return_inverse=True)[1]
-    rng, svc = np.random.default_rng(FIRST_SEED), SVC(**settings)
+def _compare_evaluations(name: str, X, y, settings: dict, count: int, machine: type = SVC) -> float:
+    X, rng, svc = (
+        minmax_scale(peers.as_numbers(X)),
+        np.random.default_rng(FIRST_SEED),
+        machine(**settings),
+    )
+    y = scale(y) if machine is SVR else np.unique(y, return_inverse=True)[1]
     masks = rng.random((20 * count, X.shape[1])) < 0.5
     masks = rng.permutation(np.unique(masks[masks.any(axis=1)], axis=0))
     cost, scores = WrapperCost(X, y, svc), {}
@@ -73,6 +78,20 @@ def evaluation() -> None:
             for name, (X, y) in others.items()
         ]
     row("Geometric mean of all", "", "", f"{geometric_mean(ratios):.0f}x", "")
+
+
+def regression() -> None:
+    """The same against cross_val_score(SVR), for a standardised measurement"""
+    tables = {name: real_study(name)[:2] for name in ("diabetes", "labour", "NFV")}
+    tables["gametes"] = public_table("gametes/pair-numeric-target.txt")
+    header("Table", "Ours (ms)", "scikit-learn (ms)", "Ratio", "Largest difference")
+    with threadpool_limits(1):
+        ratios = [
+            _compare_evaluations(f"{name}, {title}", X, y, settings, 8, SVR)
+            for title, settings in (("SVR's defaults", {}), ("the paper's SVM", PAPER))
+            for name, (X, y) in tables.items()
+        ]
+    row("Geometric mean", "", "", f"{geometric_mean(ratios):.0f}x", "")
 
 
 def _plain_run(X: np.ndarray, y: np.ndarray, seed: int) -> float:
@@ -160,4 +179,7 @@ def interactions() -> None:
 
 
 if __name__ == "__main__":
-    main(__doc__, [evaluation, protocol, studies, interactions, *sizes.PARTS, *interfaces.PARTS])
+    main(
+        __doc__,
+        [evaluation, regression, protocol, studies, interactions, *sizes.PARTS, *interfaces.PARTS],
+    )
