@@ -20,7 +20,7 @@ DRUGS = ("APV", "ATV", "IDV", "LPV", "NFV", "RTV", "SQV")
 MEASURED = {"labour": ["labour"], "riboflavin": ["riboflavin"], "HIV": DRUGS}
 MEASURED["diabetes"] = ["diabetes"]
 SURVIVAL = {name: [name] for name in ("flchain", "gbsg2", "gse7390", "veterans")}
-# Positions of HIV's protease that treatment selects (Rhee et al., 2005; hivdb/hivfacts).
+# Positions of HIV's protease that treatment selects (github.com/hivdb/hivfacts).
 TREATED = {10, 11, 20, 22, 23, 24, 30, 32, 33, 34, 36, 43, 45, 46, 47, 48, 50, 51, 53, 54, 55, 66}
 TREATED |= {67, 71, 73, 74, 76, 82, 83, 84, 85, 88, 89, 90, 91, 95}
 STABL = ("Angiopoietin.2", "Siglec.6", "Activin.A", "IL.1.R4", "SLPI", "MMP.12", "PLXB2")
