@@ -104,15 +104,15 @@ def pair_with(
 
     If survival was `asked` for, the target is the event whatever its name.
     """
-    name = str(target.name)
+    name, stem = str(target.name), _stem(target.name)
     others = [each for each in frame.columns if each != name and each not in taken]
-    if _is_time_to(name, _stem(name)) or names_a_time(name):
+    if _is_time_to(name, stem) or names_a_time(name):
         events = [each for each in others if _is_time_to(name, _stem(each))]
         events = events or _closest(name, filter(names_an_event, others))
         pairs = [(each, name) for each in events if _go_together(frame[each], target)]
     else:
         timed = [each for each in others if _TIME_TO.search(str(each))]
-        times = [each for each in timed if _is_time_to(each, _stem(name))]
+        times = [each for each in timed if _is_time_to(each, stem)]
         if not times and (asked or _vocabulary(name) or _has_event_words(target)):
             times = _closest(name, filter(names_a_time, others))
         pairs = [(name, each) for each in times if asked or _go_together(target, frame[each])]
@@ -131,7 +131,8 @@ def _closest(name: str, others: Iterable[str]) -> list[str]:
     for other in others:
         if len(((theirs := _vocabulary(other)) | ours) & _ENDPOINTS) < 2:
             shared[other] = len(ours & theirs)
-    return [other for other, count in shared.items() if count == max(shared.values())]
+    most = max(shared.values(), default=0)
+    return [other for other, count in shared.items() if count == most]
 
 
 def _has_event_words(cells: pd.Series) -> bool:

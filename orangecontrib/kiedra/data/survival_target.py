@@ -21,7 +21,7 @@ from .leaks import Leaks, find_leaks, find_measured_leaks
 from .limits import FOLDS
 from .measured_target import STRATA, numbers_of, quartiles_of
 from .target import Indices, Marks, as_series, name_of, quantile_strata
-from .wild import find_wild, looks_like_code, tame
+from .wild import find_wild, looks_like_code, name_codes, tame
 from .wording import Remarks, counted, listed
 
 
@@ -167,7 +167,7 @@ def _read_times(
     for remark, shown in read.remarks:
         remarks.add(remark, name, shown)
     # Only the order of the times counts, so a wild one does no harm.
-    if codes := tuple(filter(looks_like_code, find_wild(times, read.format).codes)):
-        tame(times, Format(codes=codes))
-        remarks.add("Taken as a code for missing", name, ", ".join(f"{c:g}" for c in codes))
+    codes = tuple(filter(looks_like_code, find_wild(times, read.format).codes))
+    tame(times, Format(codes=codes))
+    name_codes(codes, name, remarks)
     return times

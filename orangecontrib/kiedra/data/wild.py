@@ -102,15 +102,18 @@ def tamed(cells: Floats, before: Format, name: str, remarks: Remarks) -> Format:
         return before
     typed = cells.copy()
     tame(cells, format)
-    if format.codes:
-        codes = ", ".join(f"{code:g}" for code in format.codes)
-        remarks.add("Taken as a code for missing", name, codes)
+    name_codes(format.codes, name, remarks)
     if len(wild := np.unique(typed[abs(typed - cells) > 0])):
         shown = ", ".join(f"{value:g}" for value in np.unique(wild[[0, -1]]))
         remarks.add(
             "Wild values were capped at the nearest other value; check them in", name, shown
         )
     return format
+
+
+def name_codes(codes: tuple[float, ...], name: str, remarks: Remarks) -> None:
+    if codes:
+        remarks.add("Taken as a code for missing", name, ", ".join(f"{code:g}" for code in codes))
 
 
 def tame(cells: Floats, format: Format) -> None:

@@ -14,7 +14,14 @@ from orangecontrib.kiedra.ranks import Codes, Floats, Indices
 from orangecontrib.kiedra.screen.basis import Basis
 from orangecontrib.kiedra.screen.contrasts import Scores, on_every_scale
 from orangecontrib.kiedra.screen.families import empirical
-from orangecontrib.kiedra.screen.response import Fit, Numbers, Synergy, is_every, tertiles
+from orangecontrib.kiedra.screen.response import (
+    Fit,
+    LinearResponse,
+    Numbers,
+    Synergy,
+    is_every,
+    tertiles,
+)
 from orangecontrib.kiedra.screen.score_tests import score_tests
 
 _SWEEPS = 4
@@ -24,7 +31,7 @@ _ROUNDING = 0.01  # a residual that is all that a perfect fit leaves
 
 
 @dataclass(frozen=True, eq=False)
-class MeasuredResponse:
+class MeasuredResponse(LinearResponse):
     """A linear model for `values`, or for their logarithms if those are more nearly normal.
 
     Tests and searches take Huber's (1964) scores of the residuals, which heavy tails cannot sway.
@@ -43,13 +50,17 @@ class MeasuredResponse:
         return float(2 / np.pi * len(self.values) * self._scaled.any())
 
     @cached_property
+    def _standard(self) -> Numbers:
+        return _standardised(_box_cox(self.values))
+
+    @cached_property
     def _scaled(self) -> Numbers:
-        values = _standardised(_box_cox(self.values)).clip(-_FAR_OUT, _FAR_OUT)
+        values = self._standard.clip(-_FAR_OUT, _FAR_OUT)
         return values - values.mean()
 
     @cached_property
     def _least_bound(self) -> float:
-        return _usual(_standardised(_box_cox(self.values)))
+        return _usual(self._standard)
 
     def take(self, rows: Indices) -> "MeasuredResponse":
         return self if is_every(rows, len(self.values)) else MeasuredResponse(self.values[rows])
@@ -63,20 +74,11 @@ class MeasuredResponse:
         slopes: NDArray[Any] = np.linalg.solve(gram, columns @ self._scaled)[None]
         return Fit(slopes, (slopes @ columns).astype(np.float32), np.ones(len(self.values)))
 
-    def unexplained(self, fit: Fit) -> Numbers:
-        return self.residuals(self.background(fit))
-
     def test_features(self, fit: Fit, basis: Basis, codes: Codes, dispersion: float) -> Numbers:
         residuals = self.unexplained(fit)
         residuals /= max(abs(residuals).max(), _ROUNDING)
         rows = residuals.astype(np.float32), np.zeros_like(fit.predictors)
         return score_tests(empirical(residuals[0]), *basis, codes, *rows, dispersion)
-
-    def background(self, fit: Fit) -> Numbers:
-        return fit.predictors.astype(np.float64)
-
-    def predictors(self, background: Numbers) -> Floats:
-        return background.astype(np.float32)
 
     def with_cells(
         self, background: Numbers, sets: Sequence[NDArray[np.int32]]

@@ -77,6 +77,19 @@ class Response(Protocol):
         """What the searches for sets work on, as (contrasts, rows)."""
 
 
+class LinearResponse(Response):
+    """A `Response` with one equation, whose background is its linear predictor."""
+
+    def unexplained(self, fit: Fit) -> Numbers:
+        return self.residuals(self.background(fit))
+
+    def background(self, fit: Fit) -> Numbers:
+        return fit.predictors.astype(np.float64)
+
+    def predictors(self, background: Numbers) -> Floats:
+        return background.astype(np.float32)
+
+
 def is_every(rows: Indices, count: int) -> bool:
     """Whether `Response.take` can keep what it has worked out."""
     return np.array_equal(rows, np.arange(count))

@@ -15,7 +15,14 @@ from orangecontrib.kiedra.screen.basis import Basis
 from orangecontrib.kiedra.screen.contrasts import Scores, on_every_scale
 from orangecontrib.kiedra.screen.families import POISSON
 from orangecontrib.kiedra.screen.logistic import RIDGE
-from orangecontrib.kiedra.screen.response import Fit, Numbers, Synergy, is_every, tertiles
+from orangecontrib.kiedra.screen.response import (
+    Fit,
+    LinearResponse,
+    Numbers,
+    Synergy,
+    is_every,
+    tertiles,
+)
 from orangecontrib.kiedra.screen.score_tests import score_tests
 
 _SWEEPS = 4
@@ -23,7 +30,7 @@ _LEAST_EXPECTED = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
-class SurvivalResponse:
+class SurvivalResponse(LinearResponse):
     """Cox's model. A background holds each row's log hazard ratio.
 
     Given the baseline hazard, its likelihood is that of Poisson counts (Whitehead, 1980), which
@@ -59,19 +66,10 @@ class SurvivalResponse:
         weights = np.maximum(self._sets.expected(risks), _LEAST_EXPECTED)
         return Fit(slopes[None], risks[None].astype(np.float32), weights)
 
-    def unexplained(self, fit: Fit) -> Numbers:
-        return self.residuals(self.background(fit))
-
     def test_features(self, fit: Fit, basis: Basis, codes: Codes, dispersion: float) -> Numbers:
         expected = np.maximum(self._sets.expected(self.background(fit)[0]), _LEAST_EXPECTED)
         rows = (each[None].astype(np.float32) for each in (self._sets.event, np.log(expected)))
         return score_tests(POISSON, *basis, codes, *rows, dispersion)
-
-    def background(self, fit: Fit) -> Numbers:
-        return fit.predictors.astype(np.float64)
-
-    def predictors(self, background: Numbers) -> Floats:
-        return background.astype(np.float32)
 
     def with_cells(
         self, background: Numbers, sets: Sequence[NDArray[np.int32]]
