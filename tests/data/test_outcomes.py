@@ -179,3 +179,10 @@ def test_visits_that_look_alike_are_grouped_though_their_outcome_varies(spell):
     y, who = rng.normal(size=30)[patient] + 2 * rng.normal(size=120), list(map(spell, patient))
     assert prepare((X.iloc[patient] + 0.5 * X.to_numpy()).assign(who=who), y).units.max() == 29
     assert prepare(X.assign(who=who), y).units is None
+
+
+@pytest.mark.parametrize(("ours", "theirs"), [(0, 1), (1, 0), (1, 1)])
+def test_another_cohort_may_code_its_events_otherwise(ours, theirs):
+    study, cohort = (pd.DataFrame({"time": TIME, "status": EVENT + low}) for low in (ours, theirs))
+    target = prepare(X, study).target
+    assert target.further(cohort, X).truth.tolist() == target.truth.tolist()

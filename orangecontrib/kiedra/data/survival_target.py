@@ -90,8 +90,8 @@ class SurvivalTarget:
                 X.get(self.name, as_series(y, "target")),
             )
         events = align_labels(pair[1], self.marks)
-        if not (events == 1).any():
-            return read_survival(*pair, {})  # they may spell their events otherwise
+        if not (events == 1).any() or pair[1][events < 0].notna().any():
+            return read_survival(*pair, {})  # they may code their events otherwise
         return replace(self, truth=_records(events, _read_times(pair[0], Remarks())))
 
     def as_columns(self) -> pd.DataFrame:
