@@ -43,6 +43,7 @@ setup(
         "charset-normalizer>=3.3",
         "jinja2>=3.1",
         "joblib>=1.4",
+        "llvmlite>=0.44",
         "markdown-it-py>=3",
         "matplotlib>=3.9",
         "msgspec>=0.18.6",

@@ -1,5 +1,7 @@
 """Our times, each beside its peer's in the same run."""
 
+import subprocess
+import tempfile
 import warnings
 from math import comb
 
@@ -15,6 +17,7 @@ from benchmarks.common import (
     FIRST_SEED,
     PROBLEMS,
     UCI,
+    data_path,
     epistasis,
     geometric_mean,
     header,
@@ -23,8 +26,11 @@ from benchmarks.common import (
     row,
     seconds,
 )
+from benchmarks.power import mice
 from benchmarks.studies import table as real_study
 from orangecontrib.kiedra import BMDA, Kiedra, WrapperCost, scan
+from orangecontrib.kiedra.screen import counting
+from orangecontrib.kiedra.screen.tallies import votes_of
 
 PAPER = {"C": 100, "gamma": 10}
 KERNELS = {
@@ -178,8 +184,39 @@ def interactions() -> None:
             row(name, hits, f"{taken:.1f}", f"{theirs:,.0f}", f"{theirs / taken:,.0f}x")
 
 
+def _compare_pairs(trait: str, *flags: str) -> None:
+    X, y = mice(trait)
+    null = scan(X, y, max_order=2).evidence.null
+    bins = null.subjects.bins(null.subjects.candidates, null.rows)
+    counted = seconds(lambda: counting.count(votes_of(bins, null.residuals()), 2, 0, 1, 256), 3)
+    whole = seconds(lambda: scan(X, y, max_order=2, n_jobs=1), 3)
+    with tempfile.TemporaryDirectory() as folder:
+        stem = data_path("genomes/mice")
+        command = ["plink1.9", "--bfile", stem, "--pheno", f"{stem}.pheno", "--pheno-name", trait]
+        command += ["--allow-no-sex", "--threads", "1", "--out", f"{folder}/pairs", *flags]
+        theirs = seconds(lambda: subprocess.run(command, check=True, capture_output=True))
+    ours = (f"{taken:.2f} ({theirs / taken:.0f}x)" for taken in (counted, whole))
+    row(trait, f"`{' '.join(flags)}`", f"{theirs:.1f}", *ours)
+
+
+def pairs() -> None:
+    """All pairs of the mice on one core, against plink1.9"""
+    header("Trait", "PLINK's test", "PLINK (s)", "Counting the pairs (s)", "The whole scan (s)")
+    _compare_pairs("black", "--fast-epistasis", "boost")
+    _compare_pairs("Biochem.HDL", "--epistasis")
+
+
 if __name__ == "__main__":
     main(
         __doc__,
-        [evaluation, regression, protocol, studies, interactions, *sizes.PARTS, *interfaces.PARTS],
+        [
+            evaluation,
+            regression,
+            protocol,
+            studies,
+            interactions,
+            pairs,
+            *sizes.PARTS,
+            *interfaces.PARTS,
+        ],
     )

@@ -15,7 +15,7 @@ class Stage(IntEnum):
     RUN = 3
     MODEL = 4
     RANKING = 5
-    GROWING = 6
+    RESCORING = 6
 
 
 Key = tuple[int, ...]

@@ -13,6 +13,8 @@ from orangecontrib.kiedra.screen.measurements import MeasuredResponse
 from orangecontrib.kiedra.screen.null_model import NullModel
 from orangecontrib.kiedra.screen.subjects import Subjects
 from orangecontrib.kiedra.screen.survival import SurvivalResponse
+from orangecontrib.kiedra.screen.synergy import top_order
+from orangecontrib.kiedra.screen.tables import Table
 
 ROWS = 1500
 
@@ -66,7 +68,9 @@ def test_the_top_order_test_is_the_score_test_of_least_squares():
     y = X @ [1, 0.5] + 0.06 * X.prod(axis=1) + rng.normal(size=len(X))
     design = sm.add_constant(pair_design(X))
     expected = sm.OLS(y, design).fit().compare_lm_test(sm.OLS(y, design[:, :5]).fit())[1]
-    found = on_every_scale(X.T.astype(np.uint8), [lambda s: (y - s, np.ones(len(y)))], 1.0)
+    found = on_every_scale(
+        Table.of(X.T.astype(np.uint8), ((0,), (1,))), [lambda s: (y - s, np.ones(len(y)))], 1.0
+    )
     assert found.log_p == pytest.approx(np.log(expected), rel=0.05)
 
 
@@ -77,7 +81,7 @@ def test_survivals_top_order_test_is_close_to_cox_regression():
     fit = sm.PHReg(y["time"], pair_design(X), y["event"]).fit()
     expected = np.log(fit.wald_test(np.eye(8)[4:], scalar=True).pvalue)
     assert (
-        1.05 * expected < null_model(X, SurvivalResponse(y)).test_set((0, 1)).log_p < expected / 2
+        1.05 * expected < top_order(null_model(X, SurvivalResponse(y)), (0, 1)).log_p < expected / 2
     )
 
 

@@ -3,21 +3,52 @@ from math import comb
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import stats
 
 from orangecontrib.kiedra.screen import counting, probing
 from orangecontrib.kiedra.screen.bits import overlaps, pack
+from orangecontrib.kiedra.screen.extending import extend
 from orangecontrib.kiedra.screen.plan import Planner
+from orangecontrib.kiedra.screen.rescoring import table_scores
+from orangecontrib.kiedra.screen.tallies import rounded, votes_of
 
 
 def planted(features, members, rows=1500, seed=0):
     rng = np.random.default_rng(seed)
     codes = rng.integers(0, 3, (features, rows)).astype(np.uint8)
     y = rng.random(rows) < np.where(codes[list(members)].sum(axis=0) % 3 == 0, 0.9, 0.3)
-    return codes, y - y.mean()
+    return codes, (y - y.mean())[None]
 
 
 def sets_of(best):
-    return [tuple(sorted(row[row >= 0])) for row in best.sets[::-1] if row[0] >= 0]
+    return [
+        tuple(sorted(row[row >= 0])) for row in best.sets[np.argsort(-best.scores)] if row[0] >= 0
+    ]
+
+
+def planner_for(rows, features, agreement=0.38):
+    return Planner(rows, features, rows, 1, 3, agreement, 1.38 * rows, rows, rows**2 / 2)
+
+
+def score_by_definition(codes, residuals, members):
+    """Each feature's centred, orthonormal contrasts, multiplied within the cells of the base."""
+    *base, j, k = members
+    own = {}
+    for feature in (j, k):
+        marks = np.c_[np.ones(codes.shape[1]), codes[feature] == 1, codes[feature] == 2]
+        own[feature] = np.linalg.qr(marks)[0] * np.sqrt(len(marks))
+    cell = 3 ** np.arange(len(base)) @ codes[base]
+    parts, freedom = np.zeros((3, 3)), 0
+    for weights in rounded(residuals):
+        damping = 4 * (weights**4).sum() / (weights**2).sum()
+        for rows in (cell == each for each in np.unique(cell)):
+            variance = (weights[rows] ** 2).sum()
+            parts += ((own[j][rows].T * weights[rows]) @ own[k][rows]) ** 2 / (variance + damping)
+            freedom += variance / (variance + damping)
+    together = np.sqrt(parts[1:, 1:].sum()) - np.sqrt(4 * freedom)
+    return max(together, np.sqrt(parts.sum()) - np.sqrt(9 * freedom))
 
 
 def test_overlaps_match_a_matrix_product():
@@ -29,30 +60,55 @@ def test_overlaps_match_a_matrix_product():
     assert not out[:, :32].any()
 
 
+@pytest.mark.parametrize("features", [5, 6, 13, 18])
 @pytest.mark.parametrize("order", [2, 3, 4, 5])
-def test_shards_together_score_every_set_once(order):
-    # With a strong pair as the last two features, each base's set is sure to be listed.
-    codes, residuals = planted(9, (7, 8))
-    table = counting.row_bits(codes, residuals)
-    listed = [s for shard in range(3) for s in sets_of(counting.count(table, order, shard, 3, 200))]
-    assert len(listed) == len(set(listed))
-    assert {(*base, 7, 8) for base in combinations(range(7), order - 2)} <= set(listed)
+def test_shards_together_score_every_set(order, features):
+    votes = votes_of(*planted(features, (0, 1), rows=60))
+    listed = [s for at in range(7) for s in sets_of(counting.count(votes, order, at, 7, 20_000))]
+    assert set(listed) == set(combinations(range(features), order))
+    assert order == 5 or len(listed) == len(set(listed))
 
 
-@pytest.mark.parametrize("members", [(0, 599), (511, 512), (3, 300, 598), (0, 1, 2)])
+@settings(max_examples=25, deadline=None, derandomize=True)
+@given(st.integers(0, 10**6), st.integers(1, 4), st.integers(1, 3), st.sampled_from([200, 2500]))
+def test_extensions_have_the_scores_of_the_definition(seed, size, contrasts, rows):
+    rng = np.random.default_rng(seed)
+    codes = rng.binomial(2, rng.uniform(0.4, 0.6, (140, 1)), (140, rows)).astype(np.uint8)
+    residuals = rng.standard_t(5, (contrasts, rows)) * (rng.random((contrasts, rows)) < 0.8)
+    sets = rng.choice(140, (1, size), replace=False)
+    best = extend(votes_of(codes, residuals), sets, False, 140 - size)
+    assert len(set(sets_of(best))) == 140 - size
+    expected = [score_by_definition(codes, residuals, row[row >= 0]) for row in best.sets[::9]]
+    np.testing.assert_allclose(best.scores[::9], expected, atol=2e-3)
+
+
+def test_rounding_keeps_the_sum_and_most_of_the_residuals():
+    residuals = np.random.default_rng(0).lognormal(size=(1, 2000))
+    residuals -= residuals.mean()
+    assert rounded(residuals).sum() == 0
+    assert np.corrcoef(rounded(residuals), residuals)[0, 1] > 0.95
+
+
+@pytest.mark.parametrize("members", [(0, 599), (127, 128), (3, 300, 598), (0, 1, 2)])
 def test_counting_ranks_the_true_set_first_across_tiles(members):
     codes, residuals = planted(600, members, rows=300)
-    best = counting.count(counting.row_bits(codes, residuals), len(members), 0, 1, 4)
+    best = counting.count(votes_of(codes, residuals), len(members), 0, 1, 4)
     assert sets_of(best)[0] == members
 
 
-def test_counting_scores_a_pair_by_pearsons_statistic():
-    codes, _ = planted(2, (0, 1), rows=2560)
-    y = np.argsort(np.argsort(codes.sum(axis=0) % 3, kind="stable")) < 1280
-    cell = codes[0] * 3 + codes[1]
-    pearson = (np.bincount(cell, 2.0 * y - 1) ** 2 / np.bincount(cell)).sum()
-    score = counting.count(counting.row_bits(codes, y - 0.5), 2, 0, 1, 1).scores[0]
-    assert (score + 2) ** 2 == pytest.approx(pearson, rel=0.05)
+def test_a_pure_set_is_rescored_by_its_top_order_term():
+    codes = np.random.default_rng(0).integers(0, 3, (3, 9000)).astype(np.uint8)
+    signs = np.where(
+        np.random.default_rng(1).random(9000) < 0.48 + 0.06 * (codes.sum(0) % 3 == 0), 1.0, -1
+    )
+
+    def misfit(terms):
+        design = np.hstack([np.eye(27)[3 ** np.arange(len(t)) @ codes[list(t)]] for t in terms])
+        return ((signs - design @ np.linalg.lstsq(design, signs)[0]) ** 2).sum()
+
+    expected = stats.chi2.sf(misfit(combinations(range(3), 2)) - misfit([(0, 1, 2)]), 8)
+    score = table_scores(codes, signs[None], np.array([[0, 1, 2, -1, -1]]))[0]
+    assert score == pytest.approx(stats.norm.isf(expected), rel=0.04)
 
 
 @pytest.mark.parametrize("members", [(5, 33, 69), (0, 1, 31, 32), (2, 17, 18, 40, 66)])
@@ -64,7 +120,7 @@ def test_probes_find_the_true_set(members):
 
 
 def test_coverage_is_the_share_of_sets_that_random_bases_reach():
-    planner = Planner(3000, 300, 1, 3, 0.38, 4150, 3000)
+    planner = planner_for(3000, 300)
     steps = [step for step in planner.steps(5, 0.2) if step.probes]
     rng, missed = np.random.default_rng(0), np.ones(400, bool)
     for step in steps:
@@ -75,12 +131,18 @@ def test_coverage_is_the_share_of_sets_that_random_bases_reach():
 
 
 def test_the_advised_effort_covers_the_order():
-    planner = Planner(3000, 1000, 1, 3, 0.38, 4150, 3000)
+    planner = planner_for(3000, 1000)
     assert planner.coverage(5, 1)[5] < 0.5
     assert planner.coverage(5, planner.effort_to_cover(5, 5, 1))[5] >= 0.99
 
 
 def test_orders_that_the_rows_cannot_show_are_skipped():
-    planner = Planner(62, 2000, 1, 3, 0.34, 80, 62)
+    planner = planner_for(62, 2000, 0.34)
     assert comb(2000, 3) > 1e9
     assert planner.coverage(5, 1) == {2: 1, 3: 0, 4: 0, 5: 0}
+
+
+def test_a_wide_table_of_few_rows_climbs_no_longer_than_it_counts():
+    pairs, *climbs = planner_for(200, 20_000).steps(5, 1)
+    assert all(step.beam for step in climbs)
+    assert 0 < sum(step.work for step in climbs) < 1.01 * pairs.work

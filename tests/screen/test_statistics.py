@@ -13,10 +13,12 @@ from orangecontrib.kiedra.data.source import TableSource
 from orangecontrib.kiedra.ranks import MISSING, MOST
 from orangecontrib.kiedra.screen.binning import combine
 from orangecontrib.kiedra.screen.classes import ClassResponse
-from orangecontrib.kiedra.screen.likelihood import fit_terms, log_tail, measure_synergy
+from orangecontrib.kiedra.screen.likelihood import fit_terms, measure_synergy
 from orangecontrib.kiedra.screen.logistic import RIDGE
 from orangecontrib.kiedra.screen.null_model import NullModel
 from orangecontrib.kiedra.screen.subjects import Subjects
+from orangecontrib.kiedra.screen.tables import Table
+from orangecontrib.kiedra.screen.tails import log_tail
 
 
 def subjects_of(X, y, levels=0, kept=()):
@@ -35,6 +37,11 @@ def coded(column):
 
 def priors(y):
     return np.repeat((np.bincount(y) / len(y))[:, None], len(y), axis=1)
+
+
+def synergy(codes, y, size=None):
+    lower = tuple(combinations(range(len(codes)), size or len(codes) - 1))
+    return measure_synergy(Table.of(np.asarray(codes, np.uint8), lower), y, priors(y))
 
 
 def main_log_p(X, y, levels=0, kept=()):
@@ -147,8 +154,56 @@ def test_the_fit_reaches_the_likelihood_of_logistic_regression(classes):
 def test_synergy_holds_its_level_in_sparse_tables(order, rows, share):
     rng, y = np.random.default_rng(3), (np.arange(rows) < rows * share).astype(int)
     tables = rng.binomial(2, 0.4, (300, order, rows)).astype(np.uint8)
-    p = np.exp([measure_synergy(codes, y, priors(y)).log_p for codes in tables])
-    assert (p < 0.02).mean() < 0.035
+    p = np.exp([synergy(codes, y).log_p for codes in tables])
+    assert (p < 0.1).mean() < 0.12
+
+
+@pytest.mark.parametrize(("classes", "size"), [(2, 1), (2, 2), (3, 1), (3, 2)])
+def test_large_tables_get_the_chi_square_tail_of_the_likelihood_ratio(classes, size):
+    rng = np.random.default_rng(3)
+    codes = rng.integers(0, 3, (3, 20_000))
+    y = np.digitize(
+        0.2 * (codes.sum(axis=0) % 3) + rng.logistic(size=20_000), [0, 1][: classes - 1]
+    )
+
+    def deviance(size):
+        terms = [combine(codes[list(part)]) for part in combinations(range(3), size)]
+        design = OneHotEncoder().fit_transform(np.transpose(terms))
+        model = LogisticRegression(C=1e6, tol=1e-8, max_iter=5000).fit(design, y)
+        return 2 * log_loss(y, model.predict_proba(design), normalize=False)
+
+    freedom = {1: 20, 2: 8}[size] * (classes - 1)
+    expected = stats.chi2.logsf(deviance(size) - deviance(3), freedom)
+    assert synergy(codes, y, size).log_p == pytest.approx(expected, rel=0.03)
+
+
+@pytest.mark.parametrize(
+    ("sizes", "ill"),
+    [
+        ((1800, 100, 60, 6), (90, 2, 1, 5)),
+        ((1700, 140, 80, 8), (85, 6, 0, 5)),
+        ((1200, 400, 300, 100), (60, 8, 6, 25)),
+        ((40, 40, 40, 40), (30, 10, 9, 31)),
+    ],
+)
+def test_a_sparse_pair_is_about_as_significant_as_by_the_exact_conditional_test(sizes, ill):
+    cell = np.repeat(np.arange(4), sizes)
+    y = np.concatenate([np.arange(size) < cases for size, cases in zip(sizes, ill, strict=True)])
+    tables = np.add(ill, np.outer(np.arange(-100, 101), [1, -1, -1, 1]))
+    chances = stats.binom.pmf(tables, sizes, y.mean()).prod(axis=1)
+    exact = chances[chances <= chances[100] * (1 + 1e-9)].sum() / chances.sum()
+    assert exact < 1e-4
+    assert 1 / 3 < np.exp(synergy([cell // 2, cell % 2], y.astype(int)).log_p) / exact < 4
+
+
+@settings(max_examples=60, deadline=None, derandomize=True)
+@given(st.integers(0, 10**6), st.integers(2, 4), st.integers(2, 4), st.integers(8, 60))
+def test_any_tiny_table_has_a_p_value_that_its_rows_can_bear(seed, order, classes, rows):
+    rng = np.random.default_rng(seed)
+    codes, y = rng.binomial(2, rng.uniform(0.05, 0.6), (order, rows)), np.arange(rows) % classes
+    codes[:, :2] = [0, 1]
+    for size in (1, order - 1):
+        assert np.log(1e-4) < synergy(codes, y, size).log_p <= 0
 
 
 def test_additive_effects_are_no_synergy_however_strong():
@@ -156,20 +211,20 @@ def test_additive_effects_are_no_synergy_however_strong():
     codes = rng.integers(0, 3, (2, 5000)).astype(np.uint8)
     for noise in (1, 0):
         y = (2.0 * codes.sum(axis=0) - 4.5 + noise * rng.logistic(size=5000) > 0).astype(int)
-        assert measure_synergy(codes, y, priors(y)).log_p > np.log(0.01)
+        assert synergy(codes, y).log_p > np.log(0.01)
 
 
 def test_a_perfect_xor_holds_one_bit():
     codes = np.random.default_rng(5).integers(0, 2, (2, 4000)).astype(np.uint8)
     y = (codes[0] ^ codes[1]).astype(int)
-    assert measure_synergy(codes, y, priors(y)).bits == pytest.approx(1, abs=0.01)
+    assert synergy(codes, y).bits == pytest.approx(1, abs=0.01)
 
 
 def test_risks_that_add_are_no_synergy():
     rng = np.random.default_rng(6)
     codes = rng.integers(0, 3, (2, 40_000)).astype(np.uint8)
     y = (rng.random(40_000) < 0.02 + 0.2 * codes.sum(axis=0)).astype(int)
-    assert measure_synergy(codes, y, priors(y)).log_p == 0
+    assert synergy(codes, y).log_p == 0
 
 
 @pytest.mark.parametrize(("rows", "slope", "offset"), [(400, 3, 0), (150, 8, 0), (1500, 2, -4)])
@@ -201,3 +256,15 @@ def test_main_effects_are_those_of_the_rows_with_a_value(kept):
     gapped = main_log_p(np.c_[covariate, np.where(known[:, None], snps, np.nan)], y, kept=kept)
     complete = main_log_p(np.c_[covariate, snps][known], y[known], kept=kept)
     np.testing.assert_allclose(gapped[-3:], complete[-3:], rtol=0.1, atol=0.2)
+
+
+@pytest.mark.parametrize("size", [1, 2, 3])
+def test_a_tables_misfit_is_that_of_weighted_least_squares(size):
+    rng, codes = np.random.default_rng(0), np.indices((3, 3, 3, 3)).reshape(4, -1).astype(np.uint8)
+    lower = tuple(combinations(range(4), size))
+    means, variances = rng.normal(size=81), rng.lognormal(size=81, sigma=2)
+    design = OneHotEncoder().fit_transform(np.transpose([combine(codes[list(t)]) for t in lower]))
+    scaled = design.toarray() / np.sqrt(variances)[:, None], means / np.sqrt(variances)
+    residuals = scaled[1] - scaled[0] @ np.linalg.lstsq(*scaled)[0]
+    misfit = means @ Table.of(codes, lower).precision(variances) @ means
+    assert misfit == pytest.approx(residuals @ residuals)

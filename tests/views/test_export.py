@@ -85,7 +85,7 @@ def test_the_report_stands_alone_and_names_stay_text(saved):
 def test_a_study_with_no_interactions_is_saved_too(findings, expected, tmp_path):
     save_results(findings, tmp_path)
     assert expected in Page(tmp_path / "report.html").text
-    assert pd.read_csv(tmp_path / "interactions.csv").shape == (0, 5)
+    assert pd.read_csv(tmp_path / "interactions.csv").shape == (0, 7)
 
 
 @pytest.mark.parametrize(

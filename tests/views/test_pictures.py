@@ -65,7 +65,7 @@ def test_names_stay_text(view):
         ("curve", nothing(), "No panel sizes were compared"),
         ("curve", untested(), "The paper's protocol"),
         ("network", nothing(), "Nothing was found"),
-        ("matrix", replace(found(), interactions=()), "No synergy or redundancy"),
+        ("matrix", replace(found(), interactions=()), "No synergy, masking or redundancy"),
         ("tree", nothing(), "No run's model linked"),
     ],
 )

@@ -115,7 +115,7 @@ def _add_run_options(run: ArgumentParser) -> None:
         metavar="X",
         type=_number(float, lambda x: 0 < x < math.inf, "a number above 0"),
         default=Recipe.effort,
-        help="multiplies the scan's work, and so its coverage (default: %(default)s)",
+        help="multiplies the scan's work, and so its coverage and power (default: %(default)s)",
     )
     add(
         "--seed",

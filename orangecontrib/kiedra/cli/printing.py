@@ -34,6 +34,7 @@ def print_findings(findings: Findings, as_json: bool) -> None:
         in_rank_order,
         summarise,
     )
+    from orangecontrib.kiedra.views.network import link_name
 
     if as_json:
         print(json.dumps(findings.to_dict()))
@@ -56,7 +57,7 @@ def print_findings(findings: Findings, as_json: bool) -> None:
         print_table(("Selected", "Relevance", "Stability", "Adjusted p"), rows)
     if findings.interactions:
         rows = [
-            (" × ".join(i.features), i.kind, f"{i.strength:.3f}", format_p(i.p_value))
+            (link_name(i), i.kind, f"{i.strength:.3f}", format_p(i.p_value))
             for i in findings.interactions
         ]
         print_table(("Dependency", "Kind", "Strength", "Adjusted p"), rows)

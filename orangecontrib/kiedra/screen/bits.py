@@ -1,4 +1,4 @@
-"""What both searches are built on: weighted counts over bit sets, and a list of the best sets."""
+"""What the searches are built on: weighted counts over bit sets, and a list of the best sets."""
 
 from typing import Any, NamedTuple
 
@@ -25,13 +25,13 @@ def _count_bits(_: Any, word: Any) -> Any:
     return types.int32(types.uint32), generate
 
 
-_popcount: Any = intrinsic(_count_bits)
+popcount: Any = intrinsic(_count_bits)
 
 
 @inner
 def _shared(a: int, b: int, c: int, d: int) -> float32:
-    total = _popcount(uint32(a)) + _popcount(uint32(b)) + _popcount(uint32(c))
-    return float32(int32(total + _popcount(uint32(d))))
+    total = popcount(uint32(a)) + popcount(uint32(b)) + popcount(uint32(c))
+    return float32(int32(total + popcount(uint32(d))))
 
 
 @compiled
@@ -70,7 +70,7 @@ def any_above(scores: Floats, start: int, stop: int, floor: float) -> bool:
 
 
 class Best(NamedTuple):
-    """The highest scores so far, with their sets padded by -1. The lowest comes first."""
+    """The highest scores so far, with their sets padded by -1: a heap, with the lowest first."""
 
     scores: Floats
     sets: NDArray[np.intp]
@@ -87,11 +87,15 @@ def offer(best: Best, score: float, members: NDArray[np.intp], size: int) -> Non
     """Put the first `size` of `members` on the list, if `score` earns a place."""
     if score > best.scores[0]:
         at = 0
-        while at + 1 < best.scores.size and best.scores[at + 1] < score:
-            best.scores[at] = best.scores[at + 1]
+        while 2 * at + 1 < best.scores.size:
+            child = 2 * at + 1
+            child += child + 1 < best.scores.size and best.scores[child + 1] < best.scores[child]
+            if best.scores[child] >= score:
+                break
+            best.scores[at] = best.scores[child]
             for k in range(HIGHEST_ORDER):
-                best.sets[at, k] = best.sets[at + 1, k]
-            at += 1
+                best.sets[at, k] = best.sets[child, k]
+            at = child
         best.scores[at] = score
         for k in range(HIGHEST_ORDER):
             best.sets[at, k] = members[k] if k < size else -1

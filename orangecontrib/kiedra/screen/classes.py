@@ -1,6 +1,6 @@
 """Classes as a `Response`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,12 +13,13 @@ from orangecontrib.kiedra.screen.basis import Basis
 from orangecontrib.kiedra.screen.families import LOGISTIC
 from orangecontrib.kiedra.screen.likelihood import fit_terms, measure_synergy
 from orangecontrib.kiedra.screen.logistic import fit_logistic
-from orangecontrib.kiedra.screen.response import Fit, Numbers, Synergy
+from orangecontrib.kiedra.screen.response import Fit, Numbers, Response, Synergy
 from orangecontrib.kiedra.screen.score_tests import score_tests
+from orangecontrib.kiedra.screen.tables import Table
 
 
 @dataclass(frozen=True, eq=False)
-class ClassResponse:
+class ClassResponse(Response):
     """Two classes have one logistic equation; more have one for each against the rest.
 
     A background holds the chance of each class.
@@ -76,11 +77,33 @@ class ClassResponse:
     ) -> tuple[Numbers, float]:
         return fit_terms(sets, self.labels, background)
 
-    def test_set(self, background: Numbers, bins: Codes, design_effect: float) -> Synergy:
-        return measure_synergy(bins, self.labels, background, design_effect)
+    def test_set(self, background: Numbers, table: Table, design_effect: float) -> Synergy:
+        if not self.deviance:
+            return Synergy()
+        return measure_synergy(table, self.labels, background, design_effect)
 
     def residuals(self, background: Numbers) -> Numbers:
-        """For contrasts that tell any two classes apart."""
-        classes = np.arange(self.classes)
-        bits = (classes >> np.arange(int(classes[-1]).bit_length())[:, None]) & 1
-        return bits[:, self.labels] - bits @ background
+        """For one half of the classes against the other, and so on within each half.
+
+        Together these contrasts hold every way to split the classes.
+        """
+        lines = []
+        for first, middle, stop in _halves(0, self.classes):
+            chance = background[middle:stop].sum(axis=0) / (
+                background[first:stop].sum(axis=0) + 1e-300
+            )
+            inside = (first <= self.labels) & (self.labels < stop)
+            lines.append(inside * ((self.labels >= middle) - chance))
+        return np.array(lines)
+
+    def share_explained(self, noncentrality: float) -> float:
+        """Of the variance of being in one group of the classes; Cohen's (1988) ``w ** 2``."""
+        return noncentrality / len(self.labels)
+
+
+def _halves(first: int, stop: int) -> Iterator[tuple[int, int, int]]:
+    if stop - first > 1:
+        middle = (first + stop) // 2
+        yield first, middle, stop
+        yield from _halves(first, middle)
+        yield from _halves(middle, stop)

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import combinations, groupby
+from itertools import groupby
 
 import numpy as np
 
-from orangecontrib.kiedra.screen.likelihood import p_value
+from orangecontrib.kiedra.screen.found import Found
 from orangecontrib.kiedra.screen.multiplicity import (
     FEATURES_SHARE,
     LOG_ALPHA,
@@ -15,22 +15,16 @@ from orangecontrib.kiedra.screen.multiplicity import (
     log_feature_tests,
     log_set_tests,
 )
+from orangecontrib.kiedra.screen.nesting import without_weaker_subsets
 from orangecontrib.kiedra.screen.null_model import NullModel
-from orangecontrib.kiedra.screen.response import Numbers
+from orangecontrib.kiedra.screen.response import Numbers, Synergy
 from orangecontrib.kiedra.screen.subjects import Term
+from orangecontrib.kiedra.screen.synergy import act_together, found_set
+from orangecontrib.kiedra.screen.tails import p_value
 
 MOST_FEATURES, MOST_SETS = 60, 48  # signals; they bound the null model's size and time
 _CONTENDERS = 16  # features that are tested again after each step, before all are
 _PATIENCE = 12  # proposals in a row that come to nothing, before the rest are passed over
-
-
-@dataclass(frozen=True)
-class Found:
-    """Columns that tell, with their adjusted p-value and, for a set, its bits per row."""
-
-    features: Term
-    p_value: float
-    strength: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +45,8 @@ class Evidence:
         Sets that are significant or nearly so, in the order of testing.
     best_set : float
         The least adjusted log p-value of any set.
+    overflowed : bool
+        Whether a significant set came after `MOST_SETS` others.
     """
 
     covariates: NullModel
@@ -62,21 +58,14 @@ class Evidence:
     orders: tuple[int, ...]
     proposals: tuple[Term, ...] = ()
     best_set: float = 0.0
+    overflowed: bool = False
 
     @cached_property
     def signals(self) -> list[Found]:
         """The terms that each add to those before, surest first, without their weaker subsets."""
-        reported = [*self.found, *self._unions()]
-        whole = [
-            part
-            for part in reported
-            if not any(
-                set(part.features) < set(other.features) and part.strength <= other.strength
-                for other in reported
-            )
-        ]
-        whole = [f for f in whole if len(f.features) > 1 or self._outlasts_sets(f.features[0])]
-        return sorted(whole, key=lambda found: (found.p_value, -found.strength))
+        whole = without_weaker_subsets(self.found, self.null, self.orders)
+        left = [f for f in whole if len(f.features) > 1 or self._outlasts_sets(f.features[0])]
+        return sorted(left, key=lambda found: (found.p_value, -found.strength))
 
     @property
     def interactions(self) -> list[Found]:
@@ -94,11 +83,11 @@ class Evidence:
         """The features that are significant, alone or in a set."""
         return frozenset(np.flatnonzero(self.log_p < LOG_ALPHA).tolist())
 
-    def adjusted(self, members: Term, known: frozenset[int]) -> float:
-        """A set's adjusted log p-value, given the null model."""
+    def adjusted(self, members: Term, known: frozenset[int]) -> Synergy:
+        """A set's test given the null model, adjusted for the search."""
         sizes = len(self.null.subjects.in_sets), len(self.orders), len(members), len(known)
         tests = log_set_tests(*sizes, len(known.intersection(members)))
-        return self.null.test_set(members).log_p + tests
+        return act_together(self.null, members, tests)
 
     def _outlasts_sets(self, feature: int) -> bool:
         """Stepwise selection's backward step: a feature must add to the sets found after it."""
@@ -116,20 +105,6 @@ class Evidence:
     @cached_property
     def _sets_alone(self) -> NullModel:
         return self.covariates.with_terms([term for term in self.null.terms if len(term) > 1])
-
-    def _unions(self) -> list[Found]:
-        """Sets of four or five in which three subsets, each one member short, are synergies.
-
-        Such subsets can fit a sharp effect fully, but it is one effect and needs every member.
-        """
-        sets, unions = {f.features: f for f in self.found if len(f.features) > 1}, {}
-        for first, second in combinations(sets, 2):
-            union = tuple(sorted({*first, *second}))
-            parts = [sets[s] for s in combinations(union, len(union) - 1) if s in sets]
-            if len(parts) >= 3 and len(union) in self.orders[2:] and union not in sets:
-                third = sorted(part.p_value for part in parts)[2]
-                unions[union] = Found(union, third, sum(part.strength for part in parts))
-        return list(unions.values())
 
 
 def single_features(covariates: NullModel, orders: tuple[int, ...]) -> Evidence:
@@ -158,7 +133,7 @@ def promising(evidence: Evidence, ranked: Iterable[Term]) -> list[Term]:
     """Those of the sets, given best first, that are significant or nearly so."""
     passed, misses = [], 0
     for members in ranked:
-        if evidence.adjusted(members, evidence.known) < 0:
+        if evidence.adjusted(members, evidence.known).log_p < 0:
             passed.append(members)
             misses = 0
         elif (misses := misses + 1) == _PATIENCE:
@@ -181,7 +156,7 @@ def with_sets(evidence: Evidence, sets: Iterable[Term]) -> Evidence:
     sets = [members for members in dict.fromkeys(sets) if not kept.issuperset(members)]
     for _, of_order in groupby(sorted(sets, key=turn), key=turn):
         known, log_p = evidence.known, evidence.log_p.copy()
-        tested = sorted((evidence.adjusted(members, known), members) for members in of_order)
+        tested = sorted((evidence.adjusted(members, known).log_p, members) for members in of_order)
         for value, members in tested:
             if value < LOG_ALPHA:
                 at = [feature for feature in members if feature not in kept]
@@ -199,9 +174,9 @@ def with_sets(evidence: Evidence, sets: Iterable[Term]) -> Evidence:
 
 def _with_set(evidence: Evidence, members: Term, known: frozenset[int]) -> Evidence:
     null = evidence.null
+    if evidence.overflowed or (test := evidence.adjusted(members, known)).log_p >= LOG_ALPHA:
+        return evidence
     if sum(len(term) > 1 for term in null.terms) >= MOST_SETS:
-        return evidence
-    if (log_p := evidence.adjusted(members, known)) >= LOG_ALPHA:
-        return evidence
-    found = Found(members, float(p_value(log_p)), null.test_set(members).bits)
-    return replace(evidence, null=null.with_terms([members]), found=(*evidence.found, found))
+        return replace(evidence, overflowed=True)
+    found = *evidence.found, found_set(null, members, test)
+    return replace(evidence, null=null.with_terms([members]), found=found)

@@ -1,34 +1,22 @@
-"""Additive logistic models over categorical terms, and the test for synergy."""
+"""Additive logistic models over categorical terms, and their test against a full table."""
 
 from collections.abc import Sequence
-from itertools import combinations
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
-from scipy.special import chdtrc, gammaln
+from numpy.typing import NDArray
 
 from orangecontrib.kiedra.compiling import compiled
-from orangecontrib.kiedra.ranks import Codes, Indices
+from orangecontrib.kiedra.ranks import Indices
 from orangecontrib.kiedra.screen.binning import combine
+from orangecontrib.kiedra.screen.contrasts import WORTH_CHECKING
 from orangecontrib.kiedra.screen.response import Numbers, Synergy
+from orangecontrib.kiedra.screen.sparse_tables import Counts, log_deviance_tail
+from orangecontrib.kiedra.screen.tables import EMPTY, Table
+from orangecontrib.kiedra.screen.tails import log_tail
 
 Cells = NDArray[np.int32]
 
 _MOST_SWEEPS = 40
-_SMALLEST_P = 1e-300
-
-
-def log_tail(statistic: ArrayLike, freedom: ArrayLike) -> Numbers:
-    """The log of the chi-square tail, also where the tail itself underflows."""
-    half, shape = np.maximum(statistic, 1e-12) / 2, np.maximum(freedom, 1) / 2
-    tail = chdtrc(2 * shape, 2 * half)
-    leading_term = (shape - 1) * np.log(half) - half - gammaln(shape)
-    return np.where(tail > _SMALLEST_P, np.log(np.maximum(tail, _SMALLEST_P)), leading_term)
-
-
-def p_value(log_p: ArrayLike) -> Numbers:
-    """From an adjusted log p-value to a number that can be reported."""
-    return np.maximum(np.exp(np.minimum(log_p, 0)), _SMALLEST_P)
 
 
 @compiled
@@ -99,45 +87,37 @@ def fit_terms(terms: Sequence[NDArray], labels: Indices, start: Numbers) -> tupl
 
 
 def measure_synergy(
-    codes: Codes, labels: Indices, background: Numbers, design_effect: float = 1.0
+    table: Table, labels: Indices, background: Numbers, design_effect: float = 1.0
 ) -> Synergy:
-    """Test the full table of `codes` (features, rows) against all of its lower-order terms.
+    """The likelihood-ratio test of a full `table` against its lower terms.
 
-    It is a likelihood-ratio test; both models start from `background` (classes, rows).
+    Both models start from `background` (classes, rows).
     """
-    if not len(labels):
-        return Synergy(0.0, 0.0)
-    subsets = combinations(range(len(codes)), len(codes) - 1)
-    lower, without = fit_terms([combine(codes[list(s)]) for s in subsets], labels, background)
-    cells = combine(codes)
-    gain = max(fit_terms([cells], labels, lower)[1] - without, 0)
-
-    present = np.flatnonzero(np.bincount(labels))
-    contrasts = np.prod([np.count_nonzero(np.bincount(row)) - 1 for row in codes])
-    freedom = contrasts * (len(present) - 1)
-    if not freedom or (len(codes) == 2 and gain > freedom and _risks_add_up(codes, labels)):
-        return Synergy(0.0, 0.0)
-    statistic = 2 * gain / (_sparseness(cells, background[present]) * design_effect)
-    bits = max(gain - freedom / 2, 0) / (len(labels) * np.log(2))
-    return Synergy(float(log_tail(statistic, freedom)), float(bits))
+    terms = [combine(table.bins[list(term)]) for term in table.lower]
+    lower, without = fit_terms(terms, labels, background)
+    full, with_cells = fit_terms([table.cell], labels, lower)
+    gain, (present, ranks) = max(with_cells - without, 0), np.unique(labels, return_inverse=True)
+    sizes = table.sums()
+    counts = Counts.of(len(sizes), table.cell, ranks, lower[present], full[present])
+    information = counts.variances(counts.null).reshape(counts.shape).sum(axis=0) + EMPTY
+    freedoms = table.precision(1 / information).diagonal() / information * (sizes > 0)
+    log_p = log_deviance_tail(2 * gain, counts, freedoms, design_effect)
+    if log_p < WORTH_CHECKING and _risks_add_up(table, labels, lower):
+        return Synergy()
+    chance = freedoms.sum() * (len(present) - 1) / 2
+    return Synergy(log_p, float(max(gain - chance, 0) / (len(labels) * np.log(2))))
 
 
-def _risks_add_up(pair: Codes, labels: Indices) -> bool:
-    """Whether two features' risks add, which is no more a synergy than odds that multiply."""
-    _, first, cell, sizes = np.unique(combine(pair), True, True, True)
-    counts = np.array([np.bincount(cell, labels == label) for label in np.unique(labels)])
-    design = np.hstack([codes[first, None] == np.unique(codes) for codes in pair])
-    smoothed, misfit = (counts + 1) / (sizes + 2), 0.0
-    for risks, weights in zip(counts / sizes, np.sqrt(sizes / smoothed), strict=True):
-        slopes, _, rank, _ = np.linalg.lstsq(design * weights[:, None], risks * weights)
-        misfit += (((risks - design @ slopes) * weights) ** 2).sum()
-    freedom = (len(sizes) - rank) * (len(counts) - 1)
-    return bool(log_tail(misfit, freedom) > np.log(0.01))
+def _risks_add_up(table: Table, labels: Indices, fitted: Numbers) -> bool:
+    """Whether the lower terms' risks add, which is no more a synergy than odds that multiply.
 
-
-def _sparseness(cells: Cells, chances: Numbers) -> float:
-    """How far cells with few expected rows inflate the statistic; set by simulated null data."""
-    occupied = np.bincount(cells) > 0
-    variance = np.array([np.bincount(cells, p * (1 - p))[occupied] for p in chances])
-    inflation = 0.6 * (1 - 1 / len(chances)) / np.maximum(variance, 1e-9)
-    return 1 + float(np.minimum(inflation, 0.8).mean())
+    It is Pearson's statistic for that model, with the counts that are `fitted` on the odds scale.
+    """
+    sizes, classes, misfit = table.sums(), np.unique(labels), 0.0
+    for label in classes:
+        seen, expected = table.sums(labels == label), table.sums(fitted[label])
+        risks, variances = seen / (sizes + EMPTY), (expected + EMPTY) / (sizes + EMPTY) ** 2
+        precision = table.precision(variances)
+        misfit += float(risks @ precision @ risks)
+    freedom = (precision.diagonal() * variances)[sizes > 0].sum() * (len(classes) - 1)
+    return bool(log_tail(misfit, freedom) > WORTH_CHECKING)

@@ -23,8 +23,10 @@ from orangecontrib.kiedra.screen.response import (
     tertiles,
 )
 from orangecontrib.kiedra.screen.score_tests import score_tests
+from orangecontrib.kiedra.screen.tables import Table
 
 _SWEEPS = 4
+_EFFICIENCY = 0.85  # of the robust tests, beside least squares on normal values
 _CLIPPED = 0.1  # of the residuals, in Huber's scores
 _FAR_OUT = 3  # five standard deviations of normal values
 _ROUNDING = 0.01  # a residual that is all that a perfect fit leaves
@@ -68,6 +70,9 @@ class MeasuredResponse(LinearResponse):
     def centred(self) -> Numbers:
         return self.residuals(np.zeros((1, len(self.values))))
 
+    def observed(self) -> Numbers:
+        return self._standard[None] - self._standard.mean()
+
     def fit(self, design: Floats, start: Fit | None = None) -> Fit:
         columns = design.astype(np.float64)
         gram = columns @ columns.T + 1e-4 * np.eye(len(design))  # indicators add up to a constant
@@ -91,26 +96,34 @@ class MeasuredResponse(LinearResponse):
         likelihood = -len(residuals) / 2 * np.log(np.mean(residuals**2) + _ROUNDING**2)
         return self._scaled - residuals[None], float(likelihood)
 
-    def test_set(self, background: Numbers, bins: Codes, design_effect: float) -> Synergy:
-        return on_every_scale(bins, self._scales(background[0]), design_effect)
+    def test_set(self, background: Numbers, table: Table, design_effect: float) -> Synergy:
+        return on_every_scale(table, self._scales(background[0]), design_effect)
 
     def residuals(self, background: Numbers) -> Numbers:
         residuals = self._scaled - background
         bound = _bound(residuals, self._least_bound)
         return (residuals := residuals.clip(-bound, bound)) - residuals.mean()
 
-    def _scales(self, background: Numbers) -> Iterator[Scores]:
-        """The values, their logarithms, and their normal scores."""
+    def share_explained(self, noncentrality: float) -> float:
+        return noncentrality / (_EFFICIENCY * len(self.values))
+
+    @cached_property
+    def _rescaled(self) -> list[tuple[Numbers, float]]:
+        """The values, their logarithms, and their normal scores, each with its least bound."""
         if not self._scaled.any():
-            return
+            return []
         normal = ndtri((rankdata(self.values) - 0.5) / len(self.values))
+        scales = map(_standardised, (self.values, *_logarithms(self.values), normal))
+        return [(values, _usual(values)) for values in scales]
+
+    def _scales(self, background: Numbers) -> Iterator[Scores]:
         centred = background - background.mean()
-        for values in map(_standardised, (self.values, *_logarithms(self.values), normal)):
+        for values, least in self._rescaled:
             tame = values.clip(-_FAR_OUT, _FAR_OUT)
             residuals = (
                 values - tame.mean() - centred * (centred @ tame) / (centred @ centred + 1e-6)
             )
-            yield partial(_huber_scores, residuals, _bound(residuals, _usual(values)))
+            yield partial(_huber_scores, residuals, _bound(residuals, least))
 
 
 def _huber_scores(residuals: Numbers, bound: float, shifts: Numbers) -> tuple[Numbers, Numbers]:

@@ -22,13 +22,14 @@ def log_feature_tests(features: int) -> float:
 def log_set_tests(features: int, orders: int, order: int, known: int, old: int) -> float:
     """The same for a set, whether the scan looked at its rivals or not.
 
-    `old` of its members are among the `known` features; such sets are far fewer.
+    `old` of its members are among the `known` features; such sets are far fewer. Above pairs, a set
+    has two tests.
     """
     tests = comb(features, order) / (1 - _NEIGHBOURS_SHARE)
     if old:
         alike = comb(known, old) * comb(features - known, order - old)
         tests = min(tests, alike * order / _NEIGHBOURS_SHARE)
-    return log(tests * orders / (1 - FEATURES_SHARE))
+    return log(tests * min(order - 1, 2) * orders / (1 - FEATURES_SHARE))
 
 
 def false_discovery_rates(log_p: Numbers) -> Numbers:

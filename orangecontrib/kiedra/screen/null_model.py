@@ -1,6 +1,6 @@
 """What is already known of the outcome, against which further features and sets are tested."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -10,6 +10,7 @@ from orangecontrib.kiedra.ranks import Floats, Indices
 from orangecontrib.kiedra.screen.binning import combine
 from orangecontrib.kiedra.screen.response import Fit, Numbers, Response, Synergy
 from orangecontrib.kiedra.screen.subjects import Subjects, Term
+from orangecontrib.kiedra.screen.tables import Table, Terms
 from orangecontrib.kiedra.screen.thinning import independent_rows
 
 
@@ -27,7 +28,7 @@ class NullModel:
     design: Floats
     fit: Fit
     terms: tuple[Term, ...] = ()
-    _set_tests: dict[Term, Synergy] = field(default_factory=dict, init=False)
+    _set_tests: dict[tuple[Term, Terms], Synergy] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(cls, subjects: Subjects, rows: Indices) -> "NullModel":
@@ -44,9 +45,14 @@ class NullModel:
             fit = self.response.fit(design, fit)
         return replace(self, design=design, fit=fit, terms=(*self.terms, *terms))
 
+    def without_subsets(self, members: Term) -> "NullModel":
+        """The model less the sets that lie within `members`."""
+        terms = tuple(t for t in self.terms if len(t) == 1 or not set(t) <= set(members))
+        return self if terms == self.terms else replace(self, terms=terms)
+
     def residuals(self) -> Numbers:
         """What the model leaves, as (contrasts, rows)."""
-        return self.response.residuals(self._background)
+        return self._residuals
 
     def test_features(self, features: Indices) -> Numbers:
         """Unadjusted log p-values of single features, given the model, by Rao's score test.
@@ -69,22 +75,35 @@ class NullModel:
             log_p.append(self.response.test_features(fit, basis, codes, dispersion))
         return np.concatenate(log_p)
 
-    def test_set(self, members: Term) -> Synergy:
-        """The test for synergy, on the rows that have a value for all `members`."""
-        if members not in self._set_tests:
-            complete = np.flatnonzero(self.subjects.complete(members)[self.rows])
-            self._set_tests[members] = self.response.take(complete).test_set(
-                self._background[:, complete],
-                self.subjects.bins(members, self.rows[complete]),
-                self.design_effect,
-            )
-        return self._set_tests[members]
+    def test_set(self, members: Term, lower: Iterable[Term]) -> Synergy:
+        """Whether the table of `members` tells more than some `lower` terms among them.
+
+        The p-value is unadjusted, and of the rows that have a value for all members.
+        """
+        places = tuple(tuple(map(members.index, term)) for term in lower)
+        if (members, places) not in self._set_tests:
+            self._set_tests[members, places] = self._test_table(members, places)
+        return self._set_tests[members, places]
+
+    def _test_table(self, members: Term, lower: Terms) -> Synergy:
+        complete = np.flatnonzero(self.subjects.complete(members)[self.rows])
+        if not len(complete):
+            return Synergy()
+        table = Table.of(self.subjects.bins(members, self.rows[complete]), lower)
+        if not table.contrasts.size:
+            return Synergy()
+        response = self.response.take(complete)
+        return response.test_set(self._background[:, complete], table, self.design_effect)
 
     def cell_likelihood(self, members: Term) -> float:
         """The log-likelihood with an effect for each cell of a set, less what chance would give."""
         cells = combine(self.subjects.bins(members, self.rows))
         gain = self.response.with_cells(self._background, [cells])[1] / self.design_effect
         return gain - np.count_nonzero(np.bincount(cells)) * len(self.fit.predictors) / 2
+
+    @cached_property
+    def _residuals(self) -> Numbers:
+        return self.response.residuals(self._background)
 
     @cached_property
     def _background(self) -> Numbers:

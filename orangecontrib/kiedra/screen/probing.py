@@ -19,7 +19,6 @@ from orangecontrib.kiedra.screen.bits import (
     HIGHEST_ORDER,
     LANES,
     Best,
-    Floats,
     Words,
     any_above,
     no_best,
@@ -27,10 +26,11 @@ from orangecontrib.kiedra.screen.bits import (
     overlaps,
     pack,
 )
-from orangecontrib.kiedra.screen.counting import TILE
 
+_TILE = 512  # features whose bits stay in the processor's cache together
 _MOST_DRAWN = 4096
 _CELLS = 8192  # bases with more combinations share cells, which only adds a little noise
+_APART = 3163  # near the golden section of the cells, which spreads its multiples evenly
 _SMALLEST_VARIANCE = 0.15
 _FOLLOWED = 6
 
@@ -64,14 +64,10 @@ def probe_table(ternary: Codes) -> ProbeTable:
 
 def row_chances(residuals: NDArray[np.float64]) -> NDArray[np.float64]:
     """Rows are drawn in proportion to their residual, after which only its sign matters."""
-    size = np.abs(residuals) + 1e-12
-    return np.minimum(1, size / max(size @ size / size.sum(), size.sum() / _MOST_DRAWN))
-
-
-def draw_rows(residuals: NDArray[np.float64], rng: np.random.Generator) -> tuple[Indices, Ints]:
-    """Shuffled rows, and whether the residual of each is positive."""
-    rows = rng.permutation(np.flatnonzero(rng.random(len(residuals)) < row_chances(residuals)))
-    return rows, (residuals[rows] > 0).astype(int32)
+    size = np.abs(residuals)
+    typical = (size**2).sum(axis=1, keepdims=True) / (size.sum(axis=1, keepdims=True) + 1e-300)
+    chances = size / (typical + 1e-300)
+    return np.minimum(1, chances * min(1, _MOST_DRAWN / (chances.sum() + 1e-300)))
 
 
 def probe(
@@ -86,7 +82,12 @@ def probe(
     """The `keep` best sets that `count` probes lead to."""
     rng, features = np.random.default_rng(seed), len(table.ternary)
     picks = rng.integers(0, features - np.arange(probes.base), (count, probes.base))
-    return _probe(table, *draw_rows(residuals, rng), picks, probes, max_order, keep)
+    drawn = rng.permutation(np.flatnonzero(rng.random(residuals.shape) < row_chances(residuals)))
+    contrast, rows = np.divmod(drawn, residuals.shape[1])
+    # Each contrast's rows start in a cell of their own, and so pair only among themselves.
+    first = (contrast * _APART % _CELLS).astype(int32)
+    positive = (residuals[contrast, rows] > 0).astype(int32)
+    return _probe(table, rows, first, positive, picks, probes, max_order, keep)
 
 
 @inner
@@ -182,8 +183,8 @@ def _best_additions(bits: Words, features: int, half: int, floor: float) -> Best
         scale[k] = (max(share[k] * (1 - share[k]), _SMALLEST_VARIANCE) * np.sqrt(2 * half)) ** -0.5
 
     best, members = no_best(_FOLLOWED, floor), np.zeros(2, np.intp)
-    for tile in range(0, width, TILE):
-        stop = min(tile + TILE, width)
+    for tile in range(0, width, _TILE):
+        stop = min(tile + _TILE, width)
         for even in range(0, min(stop, features) - 1, 2):
             start = max(tile, (even + 1) // LANES * LANES)
             for word in range(4 * blocks):
@@ -222,13 +223,13 @@ def _purity(cells: Ints, positive: Ints, tally: Ints) -> float:
 
 @compiled
 def _shrink(
-    ternary: Codes, rows: Indices, positive: Ints, members: Indices, tally: Ints
+    ternary: Codes, rows: Indices, first: Ints, positive: Ints, members: Indices, tally: Ints
 ) -> tuple[float, int]:
     """Drop base members (all but the first two) while that purifies the cells.
 
     Moves the rest to the front of `members`, and returns their score and number.
     """
-    cells, size = np.zeros(rows.size, int32), members.size
+    cells, size = first.copy(), members.size
     shares, fewer = np.zeros((size, rows.size), int32), np.empty(rows.size, int32)
     for place in range(size):
         _add_feature(shares[place], ternary[members[place]], rows, 3**place % _CELLS)
@@ -254,6 +255,7 @@ def _shrink(
 def _probe(
     table: ProbeTable,
     rows: Indices,
+    first: Ints,
     positive: Ints,
     picks: Indices,
     probes: Probes,
@@ -271,7 +273,8 @@ def _probe(
     deck, members = np.arange(features), np.empty(probes.base + 2, np.intp)
     best, cells = no_best(keep, 0.0), np.empty(rows.size, int32)
     for pick in picks:
-        cells[:] = 0
+        for k in range(rows.size):
+            cells[k] = first[k]
         for place in range(probes.base):
             drawn = place + pick[place]
             deck[place], deck[drawn] = deck[drawn], deck[place]
@@ -285,21 +288,7 @@ def _probe(
                 members[0], members[1] = added[0], added[1]
                 for place in range(probes.base):
                     members[place + 2] = deck[place]
-                score, size = _shrink(ternary, rows, positive, members, tally)
+                score, size = _shrink(ternary, rows, first, positive, members, tally)
                 if size <= min(max_order, HIGHEST_ORDER):
                     offer(best, score, members, size)
     return best
-
-
-@compiled
-def addition_scores(ternary: Codes, rows: Indices, positive: Ints, base: Indices) -> Floats:
-    """For each feature, how pure the cells are when it joins `base`."""
-    cells, tally = np.zeros(rows.size, int32), np.zeros(_CELLS, int32)
-    for place in range(base.size):
-        _add_feature(cells, ternary[base[place]], rows, 3 ** (place + 1))
-    scores = np.empty(len(ternary), float32)
-    for feature in range(len(ternary)):
-        joined = cells.copy()
-        _add_feature(joined, ternary[feature], rows, 1)
-        scores[feature] = _purity(joined, positive, tally)
-    return scores

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from orangecontrib.kiedra.ranks import Codes, Floats, Indices
 from orangecontrib.kiedra.screen.basis import Basis
-
-Numbers = NDArray[np.float64]
+from orangecontrib.kiedra.screen.tables import Numbers as Numbers
+from orangecontrib.kiedra.screen.tables import Table
 
 
 class Fit(NamedTuple):
@@ -24,10 +24,10 @@ class Fit(NamedTuple):
 
 
 class Synergy(NamedTuple):
-    """A set's unadjusted log p-value, and the bits per row that it adds."""
+    """A set's log p-value, and the bits per row that it adds."""
 
-    log_p: float
-    bits: float
+    log_p: float = 0.0
+    bits: float = 0.0
 
 
 class Response(Protocol):
@@ -50,6 +50,10 @@ class Response(Protocol):
     def centred(self) -> Numbers:
         """The outcome less its mean, as (equations, rows)."""
 
+    def observed(self) -> Numbers:
+        """The same with no value cut off, which would hide an effect among the extremes."""
+        return self.centred()
+
     def fit(self, design: Floats, start: Fit | None = None) -> Fit:
         """Regress on `design` (columns, rows), whose first columns may be those of `start`."""
 
@@ -70,11 +74,14 @@ class Response(Protocol):
     ) -> tuple[Numbers, float]:
         """`background` with an effect for each cell of each set, and its log-likelihood."""
 
-    def test_set(self, background: Numbers, bins: Codes, design_effect: float) -> Synergy:
-        """Whether the features of `bins` tell more than all their smaller sets do."""
+    def test_set(self, background: Numbers, table: Table, design_effect: float) -> Synergy:
+        """Whether the cells of `table` tell more than its lower terms do."""
 
     def residuals(self, background: Numbers) -> Numbers:
-        """What the searches for sets work on, as (contrasts, rows)."""
+        """What the searches for sets work on, as (contrasts, rows); 0 outside a contrast."""
+
+    def share_explained(self, noncentrality: float) -> float:
+        """The share of the outcome's variance at which a test has this `noncentrality`."""
 
 
 class LinearResponse(Response):

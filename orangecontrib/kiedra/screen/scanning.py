@@ -1,32 +1,37 @@
 """The scan: searches propose sets, order by order, and the evidence tests them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
+from math import comb
 from typing import Any
 
 import numpy as np
 
+from orangecontrib.kiedra.ranks import Indices
 from orangecontrib.kiedra.screen import counting, probing
 from orangecontrib.kiedra.screen.bits import HIGHEST_ORDER, Best
 from orangecontrib.kiedra.screen.evidence import (
     Evidence,
-    Found,
     promising,
     single_features,
     with_sets,
 )
-from orangecontrib.kiedra.screen.likelihood import p_value
+from orangecontrib.kiedra.screen.extending import extend
+from orangecontrib.kiedra.screen.found import Found
 from orangecontrib.kiedra.screen.null_model import NullModel
-from orangecontrib.kiedra.screen.plan import Planner, Step
+from orangecontrib.kiedra.screen.plan import FEWEST_LISTED, Planner, Step, shards_for
+from orangecontrib.kiedra.screen.power import smallest_effects
+from orangecontrib.kiedra.screen.rescoring import table_scores
 from orangecontrib.kiedra.screen.response import Numbers
 from orangecontrib.kiedra.screen.subjects import Subjects, Term
-from orangecontrib.kiedra.tasks import Key, Stage, Task, generator_for, seed_for
+from orangecontrib.kiedra.screen.tails import p_value
+from orangecontrib.kiedra.screen.tallies import Votes, votes_of
+from orangecontrib.kiedra.tasks import Key, Stage, Task, seed_for
 
 # Gives the results of tasks, which are the given share of the whole scan.
 Spread = Callable[[Sequence[Task], float], dict[Key, Any]]
 
-_PROPOSED = 256
 _CROWDED = 64  # promising sets that may have pushed a weaker effect off the list
 _NEIGHBOURS, _MOST_FOLLOWED = 3, 8
 
@@ -38,11 +43,14 @@ class Scan:
     Attributes
     ----------
     interactions : list of Found
-        Each has `features` (column indices), `p_value` and `strength`; the surest comes first.
+        Each has `features` (column indices), `p_value`, `strength` and `top_order`; the surest
+        comes first.
     p_values : ndarray of shape (features,)
         Each feature's adjusted p-value, alone or in a set.
     coverage : dict
         Per order, the chance that any given set was looked at; 0 if the rows are too few.
+    power : dict
+        Per order, the share of the variance at which a pure interaction is found 4 times in 5.
     effort_needed : dict
         For each order that more work would cover, the effort that gives 99%.
     """
@@ -50,6 +58,7 @@ class Scan:
     interactions: list[Found]
     p_values: Numbers
     coverage: dict[int, float]
+    power: dict[int, float]
     effort_needed: dict[int, float]
     evidence: Evidence
 
@@ -69,19 +78,20 @@ def scan_subjects(
     check_scan_settings(max_order, effort)
     null = NullModel.of(subjects, np.arange(len(subjects.testable)))
     search = _Search(null, seed, spread)
-    planner = Planner.of(search.ternary, null.response, len(null.residuals()))
+    planner = Planner.of(search.ternary, null.residuals(), null.response.deviance)
     evidence = singles = single_features(null, tuple(planner.orders(max_order)))
 
     steps = planner.steps(max_order, effort)
     for step in steps:
-        evidence = search.take(evidence, step, step.work / sum(step.work for step in steps))
+        evidence = search.take(evidence, step, steps)
     # Tested once more, in the order in which any ranking tests them, so that the two agree.
     evidence = replace(with_sets(singles, evidence.proposals), proposals=evidence.proposals)
 
     coverage = planner.coverage(max_order, effort)
     short = [order for order in evidence.orders if coverage[order] < 0.95]
     needed = {order: planner.effort_to_cover(order, max_order, effort) for order in short}
-    return Scan(evidence.interactions, p_value(evidence.log_p), coverage, needed, evidence)
+    power = smallest_effects(null, planner, steps)
+    return Scan(evidence.interactions, p_value(evidence.log_p), coverage, power, needed, evidence)
 
 
 class _Search:
@@ -94,18 +104,27 @@ class _Search:
         for block in subjects.blocks(np.arange(len(self.features))):
             self.ternary[block] = subjects.bins(self.features[block], null.rows)
         self.ternary[subjects.features.levels[self.features] > 3] %= 3
+        self._beam = np.empty((0, HIGHEST_ORDER), np.intp)
+        self._laid_out: tuple[NullModel, Votes] | None = None
 
-    def take(self, evidence: Evidence, step: Step, share: float) -> Evidence:
+    def take(self, evidence: Evidence, step: Step, steps: list[Step]) -> Evidence:
+        """Test the best sets of one of the `steps`, and keep a beam of them for the next."""
+        share = step.work / sum(each.work for each in steps)
+        width = max(each.beam * (each.order == step.order + 1) for each in steps)
         for attempt in range(3):
-            proposed = self._propose(evidence, step, attempt, 0 if attempt else share)
-            sets, before = promising(evidence, proposed), len(evidence.found)
+            key = Stage.SCAN, step.order, attempt, bool(step.probes)
+            listed = self._search(evidence, step, max(step.listed, width), key, share)
+            sets = promising(evidence, self._rescored(evidence, listed[: step.listed], key))
+            before, share = len(evidence.found), 0
             if step.probes:
                 # A probe may have met a stand-in for a true member, or only a part of a set.
                 bases = [b for s in sets[:_MOST_FOLLOWED] for b in combinations(s, len(s) - 1)]
                 sets += self._grown(evidence, bases)
             evidence = self._grow(with_sets(evidence, sets), before)
-            if step.probes or len(evidence.found) == before or len(sets) < _CROWDED:
+            is_crowded = len(sets) >= _CROWDED and not evidence.overflowed
+            if step.probes or len(evidence.found) == before or not is_crowded:
                 break
+        self._beam = listed[:width]
         return evidence
 
     def _grow(self, evidence: Evidence, old: int) -> Evidence:
@@ -120,35 +139,57 @@ class _Search:
     def _grown(self, evidence: Evidence, bases: list[Term]) -> list[Term]:
         """Each base with each of the few features that add most to it."""
         grown = []
-        for contrast, residuals in enumerate(evidence.null.residuals() if bases else ()):
-            rng = generator_for(self.seed, Stage.GROWING, contrast, *bases[0])
-            rows, positive = probing.draw_rows(residuals, rng)
-            for base in dict.fromkeys(bases):
-                places = np.searchsorted(self.features, base)
-                scores = probing.addition_scores(self.ternary, rows, positive, places)
-                scores[places] = -np.inf
-                best = np.argsort(-scores, kind="stable")[
-                    : min(_NEIGHBOURS, len(scores) - len(base))
-                ]
-                grown += [tuple(sorted((*base, int(self.features[place])))) for place in best]
+        for base in dict.fromkeys(bases):
+            places = np.searchsorted(self.features, base)[None]
+            best = extend(self._votes(evidence), places, False, _NEIGHBOURS)
+            grown += self._terms(_ranked([best]))
         return grown
 
-    def _propose(self, evidence: Evidence, step: Step, attempt: int, share: float) -> list[Term]:
-        """The best sets of one step, over all contrasts of the outcome."""
-        shards, tasks = step.shards, []
-        keep = min(_PROPOSED, 16 + 4 * _PROPOSED // shards)
-        table = probing.probe_table(self.ternary) if step.probes else None
-        for contrast, residuals in enumerate(evidence.null.residuals()):
-            bits = None if step.probes else counting.row_bits(self.ternary, residuals)
-            for shard, count in enumerate(np.diff(np.arange(shards + 1) * step.count // shards)):
-                key = (Stage.SCAN, step.order, attempt, contrast, shard)
-                if step.probes:
-                    rest = max(evidence.orders), seed_for(self.seed, *key), keep
-                    task = Task(key, probing.probe, table, (residuals, step.probes, count, *rest))
-                else:
-                    task = Task(key, counting.count, bits, (step.order, shard, shards, keep))
-                tasks.append(task)
-        best = Best(*map(np.concatenate, zip(*self.spread(tasks, share).values(), strict=True)))
-        ranked = (row[row >= 0] for row in best.sets[np.argsort(-best.scores, kind="stable")])
-        sets = (tuple(np.unique(self.features[row]).tolist()) for row in ranked)
-        return [members for members in dict.fromkeys(sets) if len(members) > 1][:_PROPOSED]
+    def _votes(self, evidence: Evidence) -> Votes:
+        if self._laid_out is None or self._laid_out[0] is not evidence.null:
+            self._laid_out = evidence.null, votes_of(self.ternary, evidence.null.residuals())
+        return self._laid_out[1]
+
+    def _search(
+        self, evidence: Evidence, step: Step, wanted: int, key: Key, share: float
+    ) -> Indices:
+        """The `wanted` best sets of one step, as `_ranked` gives them."""
+        beam = np.unique(self._beam[: step.beam, : step.order - 1], axis=0)
+        parts = len(beam) if step.beam else step.count or comb(len(self.features), step.order - 1)
+        shards = shards_for(step.work, parts)
+        keep, tasks = min(wanted, 64 + 3 * wanted // max(shards, 1)), []
+        table = probing.probe_table(self.ternary) if step.probes else self._votes(evidence)
+        for shard in range(shards):
+            own = *key, shard
+            if step.probes:
+                count = len(range(shard, step.count, shards))
+                rest = step.probes, count, max(evidence.orders), seed_for(self.seed, *own), keep
+                tasks.append(Task(own, probing.probe, table, (evidence.null.residuals(), *rest)))
+            elif step.beam:
+                part = beam[len(beam) * shard // shards : len(beam) * (shard + 1) // shards]
+                tasks.append(Task(own, extend, table, (part, False, keep)))
+            else:
+                tasks.append(Task(own, counting.count, table, (step.order, shard, shards, keep)))
+        return _ranked(self.spread(tasks, share).values())[:wanted] if tasks else self._beam
+
+    def _rescored(self, evidence: Evidence, sets: Indices, key: Key) -> list[Term]:
+        residuals = evidence.null.residuals()
+        parts = np.array_split(sets, max(shards_for(len(sets) * residuals.size, len(sets)), 1))
+        tasks = [
+            Task((*key, Stage.RESCORING, at), table_scores, self.ternary, (residuals, part))
+            for at, part in enumerate(parts)
+        ]
+        scores = np.concatenate([*self.spread(tasks, 0).values()])
+        return self._terms(sets[np.argsort(-scores, kind="stable")[:FEWEST_LISTED]])
+
+    def _terms(self, sets: Indices) -> list[Term]:
+        terms = (tuple(np.unique(self.features[row[row >= 0]]).tolist()) for row in sets)
+        return [members for members in dict.fromkeys(terms) if len(members) > 1]
+
+
+def _ranked(lists: Iterable[Best]) -> Indices:
+    """The distinct sets of all `lists`, best first, each in ascending order and padded by -1."""
+    scores, sets = map(np.concatenate, zip(*lists, strict=True))
+    sets = sets[np.argsort(-scores, kind="stable")]
+    sets = np.sort(sets[sets[:, 0] >= 0].view(np.uintp)).view(np.intp)  # unsigned, -1 sorts last
+    return sets[np.sort(np.unique(sets, axis=0, return_index=True)[1])]

@@ -24,8 +24,10 @@ from orangecontrib.kiedra.screen.response import (
     tertiles,
 )
 from orangecontrib.kiedra.screen.score_tests import score_tests
+from orangecontrib.kiedra.screen.tables import Table
 
 _SWEEPS = 4
+_EFFICIENCY = 0.7  # of the weaker of the two scales, beside Cox's test
 _LEAST_EXPECTED = 1e-12
 
 
@@ -84,13 +86,17 @@ class SurvivalResponse(LinearResponse):
                 risks += np.log(ratio)[cells]
         return risks[None], self._sets.log_likelihood(risks)
 
-    def test_set(self, background: Numbers, bins: Codes, design_effect: float) -> Synergy:
+    def test_set(self, background: Numbers, table: Table, design_effect: float) -> Synergy:
         if not self.deviance:
-            return Synergy(0.0, 0.0)
-        return on_every_scale(bins, self._scales(background[0]), design_effect)
+            return Synergy()
+        return on_every_scale(table, self._scales(background[0]), design_effect)
 
     def residuals(self, background: Numbers) -> Numbers:
         return self._sets.residuals(background[0])[None]
+
+    def share_explained(self, noncentrality: float) -> float:
+        """Of the variance of the log time, were it exponential (Kent and O'Quigley, 1988)."""
+        return noncentrality / (noncentrality + _EFFICIENCY * self.deviance * np.pi**2 / 6)
 
     def _scales(self, background: Numbers) -> Iterator[Scores]:
         """The log hazard, and the log time."""

@@ -1,18 +1,21 @@
-"""Synergy and redundancy as findings, each with the counts behind it."""
+"""Synergy, masking and redundancy as findings, each with the counts behind it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal
+from itertools import islice
 
 import numpy as np
 
 from orangecontrib.kiedra.data.dataset import Dataset
 from orangecontrib.kiedra.screen.binning import combine
-from orangecontrib.kiedra.screen.evidence import Evidence, Found
+from orangecontrib.kiedra.screen.evidence import Evidence
+from orangecontrib.kiedra.screen.found import Found
+from orangecontrib.kiedra.screen.masking import Masked, masking_groups
 from orangecontrib.kiedra.screen.null_model import NullModel
 from orangecontrib.kiedra.screen.redundancy import redundancies
 from orangecontrib.kiedra.screen.subjects import Subjects
 from orangecontrib.kiedra.study.evaluator import Evaluator
-from orangecontrib.kiedra.study.findings import Cell, Interaction
+from orangecontrib.kiedra.study.findings import Cell, Interaction, Kind, Mask
 from orangecontrib.kiedra.study.shortlist import Shortlist
 from orangecontrib.kiedra.wrapper.machine import Indices
 
@@ -22,18 +25,22 @@ _MOST_REDUNDANCIES = 100
 def tested_dependencies(
     evaluator: Evaluator, evidence: Evidence, panel: Indices
 ) -> tuple[Interaction, ...]:
-    """Synergies, then redundancies between the panel and the other features that have evidence."""
+    """Synergies, masking, and redundancies between the panel and other features with evidence."""
     data, null, synergies = evaluator.data, evidence.null, evidence.interactions
     shortlist = Shortlist.of(evidence)
     others = {*panel.tolist(), *(feature for (feature,) in shortlist.supported)}
     pairs = {(min(a, b), max(a, b)) for a in panel.tolist() for b in others if a != b}
     pairs.difference_update(found.features for found in synergies)
     redundant = [
-        *redundancies(null, sorted(pairs))[:_MOST_REDUNDANCIES],
+        *islice(redundancies(null, sorted(pairs)), _MOST_REDUNDANCIES),
         *_twins(data, null, panel),
     ]
     return (
         *(_interaction(evaluator, null.subjects, found, "synergy") for found in synergies),
+        *(
+            _interaction(evaluator, null.subjects, found, "masking", tests)
+            for found, tests in masking_groups(null)
+        ),
         *(_interaction(evaluator, null.subjects, found, "redundancy") for found in redundant),
     )
 
@@ -42,13 +49,17 @@ def _twins(data: Dataset, null: NullModel, panel: Indices) -> list[Found]:
     members = set(panel.tolist())
     pairs = [(min(pair), max(pair)) for pair in data.twins.items() if pair[1] in members]
     return [
-        replace((redundancies(null, [pair]) or [Found(pair, 1.0)])[0], strength=1.0)
+        replace(next(redundancies(null, [pair]), Found(pair, 1.0)), strength=1.0)
         for pair in pairs[:_MOST_REDUNDANCIES]
     ]
 
 
 def _interaction(
-    evaluator: Evaluator, subjects: Subjects, found: Found, kind: Literal["synergy", "redundancy"]
+    evaluator: Evaluator,
+    subjects: Subjects,
+    found: Found,
+    kind: Kind,
+    masked: Sequence[Masked] = (),
 ) -> Interaction:
     data, features = evaluator.data, np.array(found.features)
     rows = np.flatnonzero(subjects.complete(found.features))
@@ -65,7 +76,14 @@ def _interaction(
     )
     names = tuple(data.names[feature] for feature in features)
     levels = tuple(tuple(by_code.values()) for by_code in labels)
-    return Interaction(names, kind, found.strength, found.p_value, levels, tuple(cells))
+    label_of = dict(zip(found.features, labels, strict=True))
+    masks = tuple(
+        Mask(data.names[each.feature], data.names[each.by], label_of[each.by][each.level])
+        for each in masked
+        if each.level in label_of[each.by]
+    )
+    measures = found.strength, found.p_value
+    return Interaction(names, kind, *measures, levels, tuple(cells), found.top_order, masks)
 
 
 def _code_labels(

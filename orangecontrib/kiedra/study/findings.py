@@ -9,6 +9,7 @@ import msgspec
 from orangecontrib.kiedra.data.description import Description
 
 FORMAT = 1
+Kind = Literal["synergy", "masking", "redundancy"]
 
 
 def _plain(value: Any) -> Any:
@@ -67,21 +68,36 @@ class Cell:
 
 
 @dataclass(frozen=True)
+class Mask:
+    """The effect of `feature` vanishes where `by` has the value `level`."""
+
+    feature: str
+    by: str
+    level: str
+
+
+@dataclass(frozen=True)
 class Interaction:
     """A dependency tested on the data.
 
     For synergy, `strength` is the information on the outcome, in bits, that the set holds beyond
-    its lower-order terms. For redundancy, it is the share of one feature's information that the
-    other holds too. `levels` lists each feature's value labels in order, and `cells` the
-    combinations that occur.
+    its members and the smaller sets that are reported. `p_value` says that they act together, and
+    `top_order`, which is unadjusted, that all smaller sets together fall short of the whole.
+
+    For masking, `strength` is the share of an effect that vanishes, and `masks` says where. For
+    redundancy, it is the share of one feature's information that the other holds too.
+
+    `levels` lists each feature's value labels in order, and `cells` the combinations that occur.
     """
 
     features: tuple[str, ...]
-    kind: Literal["synergy", "redundancy"]
+    kind: Kind
     strength: float
     p_value: float
     levels: tuple[tuple[str, ...], ...] = ()
     cells: tuple[Cell, ...] = ()
+    top_order: float | None = None
+    masks: tuple[Mask, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -142,7 +158,8 @@ class Findings:
 
     `selected` is the panel, kept covariates included, in input order. `held_out` scores the
     whole procedure, and `test` the final panel on separate test data. `coverage` gives, per
-    order, the chance that the scan looked at any given set of features. `model` holds the
+    order, the chance that the scan looked at any given set of features, and `power` the share of
+    the outcome's variance at which it finds a pure interaction 4 times in 5. `model` holds the
     fields of the panel's `SVM`, and is empty for another learner. `description` explains the fields
     on the outcome. `ranking` is the order in which panels grow, and `calibration` holds the numbers
     that turn the learner's output into chances, values or risks.
@@ -175,6 +192,7 @@ class Findings:
     calibration: tuple[float, ...] = ()
     quartiles: tuple[float, ...] = ()
     time: str | None = None
+    power: dict[int, float] = field(default_factory=dict)
 
     @property
     def description(self) -> Description:

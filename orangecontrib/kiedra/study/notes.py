@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from orangecontrib.kiedra.data.dataset import Dataset
-from orangecontrib.kiedra.screen.evidence import MOST_FEATURES
+from orangecontrib.kiedra.screen.evidence import MOST_FEATURES, MOST_SETS
 from orangecontrib.kiedra.screen.scanning import Scan
 from orangecontrib.kiedra.study.evaluator import MOST_TRAINING_ROWS
 from orangecontrib.kiedra.study.findings import Run
@@ -30,9 +30,13 @@ def on_scan(data: Dataset, scan: Scan) -> Iterator[str]:
         yield f"The scan covered {share} of the sets of {order} features; {remedy}."
     if beyond := [order for order in scan.coverage if order not in scan.evidence.orders]:
         yield f"Too few rows to show sets of {beyond[0]} or more features, so none were sought."
+    if weak := [o for o in scan.evidence.orders if o not in {*scan.power, *scan.effort_needed}]:
+        yield f"The power for sets of {weak[0]} or more is under 80%, even for a strong effect."
     null = scan.evidence.null
     if sum(len(term) == 1 for term in null.terms) == MOST_FEATURES:
         yield f"The search for signals ended at its limit of {MOST_FEATURES} single features."
+    if scan.evidence.overflowed:
+        yield f"Only the first {MOST_SETS} interacting sets are reported; more were significant."
     if (complete := int(null.subjects.testable.sum())) < len(data.rows):
         yield f"The tests use the {complete:,} rows that have a value for every kept covariate."
     if (tested := len(null.rows)) < complete:

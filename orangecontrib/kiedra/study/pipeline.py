@@ -69,6 +69,7 @@ def _findings(study: Study, selection: Selection, model: PanelModel) -> Findings
         co_selection=co_selection(selection.votes, data.names),
         test=_test_score(study, selection, model),
         coverage=scan.coverage if scan else {},
+        power=scan.power if scan else {},
         runs=records,
         panel_curve=selection.curve,
         model=asdict(selection.learner) if isinstance(selection.learner, SVM) else {},

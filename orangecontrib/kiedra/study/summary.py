@@ -37,6 +37,8 @@ def summarise(findings: Findings) -> list[str]:
     sentences.append(_certainty(findings))
     if findings.coverage and not findings.discovered:
         sentences.append(describe_coverage(findings))
+    if findings.power:
+        sentences.append(describe_power(findings))
     return sentences
 
 
@@ -89,12 +91,43 @@ def describe_coverage(findings: Findings) -> str:
     """How much of the space of interactions the scan saw."""
     parts = []
     for order, share in sorted(item for item in findings.coverage.items() if item[1] > 0):
-        sets = {1: "single features", 2: "pairs", 3: "triples"}.get(order, f"sets of {order}")
-        parts.append(f"{_share(share)} {sets}")
+        parts.append(f"{_share(share)} {_sets_of(order)}")
     return (
         f"The scan covered {join_names(parts) or 'no sets'}; any other interaction, or an effect "
         f"too weak to show in {counted(findings.rows, 'row')}, is not ruled out."
     )
+
+
+def describe_power(findings: Findings) -> str:
+    """The smallest interactions that the study would have found; empty if it says of none."""
+    if not findings.power:
+        return ""
+    parts = [
+        f"{100 * share:#.2g}".rstrip(".") + f"% for {_sets_of(order)}"
+        for order, share in sorted(findings.power.items())
+    ]
+    of = "the log time" if findings.time else findings.target
+    left = " that other effects leave" if findings.kept or findings.signals else ""
+    return (
+        "The study had 80% power for a pure interaction that explains this much of the variance "
+        f"of {of}{left}: {join_names(parts)}."
+    )
+
+
+def describe_masks(interaction: Interaction) -> str:
+    """Which effects vanish, and where."""
+    hidden: dict[tuple[str, str], list[str]] = {}
+    for mask in interaction.masks:
+        hidden.setdefault((mask.by, mask.level), []).append(mask.feature)
+    return "; ".join(
+        f"where {by} is {level}, {join_names(names)} {'has' if len(names) == 1 else 'have'} "
+        "almost no effect"
+        for (by, level), names in hidden.items()
+    )
+
+
+def _sets_of(order: int) -> str:
+    return {1: "single features", 2: "pairs", 3: "triples"}.get(order, f"sets of {order}")
 
 
 def _share(share: float) -> str:
@@ -148,13 +181,24 @@ def _dependencies(findings: Findings) -> list[str]:
     sentences = []
     if synergies:
         sentences.append(f"These act together: {_list_sets(synergies, ' × ')}.")
-    elif findings.p_value is not None and len(findings.discovered) > 1:
+    if maskings := [found for found in by_evidence if found.kind == "masking"]:
+        sentences.append(f"Masking: {_list_parts([*map(_masking, maskings)])}.")
+    if not sentences and findings.p_value is not None and len(findings.discovered) > 1:
         sentences.append("No synergy among them was significant.")
     if redundancies:
         sentences.append(
             f"These carry overlapping information: {_list_sets(redundancies, ' and ')}."
         )
     return sentences
+
+
+def _masking(found: Interaction) -> str:
+    maskers = list(dict.fromkeys(mask.by for mask in found.masks))
+    words = f"{join_names(found.features)} mask one another"
+    if len(maskers) < len(found.features):
+        masked = list(dict.fromkeys(mask.feature for mask in found.masks))
+        words = f"{join_names(maskers)} mask{'s' * (len(maskers) == 1)} {join_names(masked)}"
+    return f"{words} ({state_p(found.p_value)})"
 
 
 def _list_sets(sets: list[Interaction], link: str) -> str:

@@ -56,7 +56,10 @@ def draw_network(network: Network, picture: Picture) -> None:
     for link in reversed(front_to_back):
         ends = [point for name, point in points.items() if name in link.features]
         colour, width = _pen(network, picture, link, peaks)
-        middle = centre + 0.55 * (np.mean(ends, axis=0) - centre)
+        # A pair that both acts together and masks has two curves.
+        middle = centre + (0.25 if kind_of(link) == "masking" else 0.55) * (
+            np.mean(ends, axis=0) - centre
+        )
         if len(ends) == 2:
             curve = _curve(ends[0], middle, ends[1])
             picture.lines([curve], colour, width, dashed=kind_of(link) == "redundancy")
@@ -126,7 +129,7 @@ def draw_matrix(network: Network, picture: Picture) -> None:
         picture.spots.append(Spot(boxes, describe_feature(node), (node.name,)))
     picture.y = top + side + label_width + 10
     has_sets = any(len(link.features) > 2 for link in cells.values())
-    note = "A number is the size of the set in which the two act together." if has_sets else ""
+    note = "A number is the size of the set that the two belong to." if has_sets else ""
     _end(network, picture, theme.shade if network.layer == TESTED else theme.faint, note)
 
 

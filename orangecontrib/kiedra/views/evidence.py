@@ -11,7 +11,7 @@ from orangecontrib.kiedra.data.description import Description
 from orangecontrib.kiedra.study.findings import Interaction
 from orangecontrib.kiedra.views.cells import read_cells
 from orangecontrib.kiedra.views.marks import MARGIN, ORANGE, ROW, Spot
-from orangecontrib.kiedra.views.network import link_measures, link_name
+from orangecontrib.kiedra.views.network import explain_link, link_measures, link_name
 
 if TYPE_CHECKING:
     from orangecontrib.kiedra.views.picture import Colour, Picture
@@ -48,6 +48,8 @@ def draw_evidence(
     picture.fit(left + step * len(columns))
     picture.heading(link_name(interaction))
     picture.caption(link_measures(interaction))
+    if explanation := explain_link(interaction):
+        picture.caption(explanation)
     picture.y += 6
     _column_headers(picture, interaction.features[split:], columns, left, step)
     _row_headers(picture, interaction.features[:split], rows, stubs)

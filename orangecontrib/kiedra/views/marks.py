@@ -6,8 +6,9 @@ from orangecontrib.kiedra.study.findings import Interaction
 
 # Okabe and Ito's palette, which the common kinds of colour blindness can tell apart.
 BLUE, SKY, ORANGE, VERMILION, GREEN = "#0072B2", "#56B4E9", "#E69F00", "#D55E00", "#009E73"
+PURPLE = "#CC79A7"
 # For curves. Yellow is last because it is faint on white.
-SERIES = (BLUE, ORANGE, GREEN, VERMILION, "#CC79A7", SKY, "#999999", "#F0E442")
+SERIES = (BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY, "#999999", "#F0E442")
 MARGIN = 14
 ROW = 20
 
@@ -26,7 +27,9 @@ class Theme:
 
     def colour_of(self, kind: str) -> str:
         """The colour of a kind of link."""
-        return {"synergy": VERMILION, "redundancy": self.accent, "co-selection": GREEN}[kind]
+        return {"synergy": VERMILION, "masking": PURPLE, "co-selection": GREEN}.get(
+            kind, self.accent
+        )
 
 
 LIGHT = Theme("#ffffff", "#222222", "#666666", "#b8b8b8", "#eeeeee", BLUE)

@@ -3,7 +3,12 @@
 from orangecontrib.kiedra.data.description import CLASSES, MEASUREMENT, SURVIVAL
 from orangecontrib.kiedra.data.wording import counted
 from orangecontrib.kiedra.study.findings import Findings
-from orangecontrib.kiedra.study.summary import describe_coverage, join_names, metric_name
+from orangecontrib.kiedra.study.summary import (
+    describe_coverage,
+    describe_power,
+    join_names,
+    metric_name,
+)
 
 REFERENCE = (
     "Rodriguez N, Rojas-Galeano S (2017). Discovering feature relevancy and dependency by "
@@ -17,6 +22,12 @@ _SIGNALS_AND_PANEL = (
     "or that the kernel gave evidence for.",
     "The panel holds the signals, and as much of that ranking as the runs' held-out likelihood "
     "favoured; each held-out row was scored under a choice that was made without it.",
+)
+_JOINT_AND_MASKING = (
+    "A set of three or more was also tested against its members' own effects, and then had to beat "
+    "every division into two parts.",
+    "Masking was an effect shown by two one-sided tests to be under a fifth as large at one level "
+    "of another feature as at a second.",
 )
 _ROBUST = "a generalised score test of a set's top-order term, which had to hold on"
 # For each outcome: its model, the test for synergy, and the calibration.
@@ -102,10 +113,12 @@ def _tested(findings: Findings) -> list[str]:
         model,
         f"The searches started from a screen of single features{sets}.",
         describe_coverage(findings) if findings.coverage else "",
+        describe_power(findings),
         "Each run held out a fold of the rows, and tested and searched on the rest; it used a set "
         "proposed by the scan of all rows only if its own rows bore that set out.",
         f"Synergy was tested by {synergy}, and redundancy by the dependence of two features among "
         "rows of like outcome.",
+        *(_JOINT_AND_MASKING if findings.power else ()),
         "P-values were adjusted for the search by Bonferroni's method.",
         "Features were selected only if the study as a whole was significant at 0.05.",
         *((*_SIGNALS_AND_PANEL, calibration) if findings.tells_signals else ()),

@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
+from typing import get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
 from orangecontrib.kiedra.data.wording import counted
-from orangecontrib.kiedra.study.findings import CoSelection, Feature, Findings, Interaction
-from orangecontrib.kiedra.study.summary import format_p, state_p
+from orangecontrib.kiedra.study.findings import CoSelection, Feature, Findings, Interaction, Kind
+from orangecontrib.kiedra.study.summary import describe_masks, format_p, state_p
 from orangecontrib.kiedra.views.ranking import ranked
 
 TESTED, CO_SELECTION = LAYERS = ("Tested on the data", "Co-selection")
@@ -76,7 +77,7 @@ class Network:
             )
         if not findings.discovered:
             return "Nothing was found, so there are no dependencies to show."
-        return "No synergy or redundancy was significant in these rows."
+        return "No synergy, masking or redundancy was significant in these rows."
 
 
 def build_network(
@@ -108,10 +109,10 @@ def build_network(
 
 
 def ranked_interactions(findings: Findings) -> list[Interaction]:
-    """Synergy before redundancy, and the strongest evidence first."""
+    """Synergy, masking and then redundancy, each with the strongest evidence first."""
     return sorted(
         findings.interactions,
-        key=lambda link: (link.kind != "synergy", link.p_value, -link.strength),
+        key=lambda link: (get_args(Kind).index(link.kind), link.p_value, -link.strength),
     )
 
 
@@ -133,11 +134,11 @@ def strength_of(link: Link) -> float:
 def format_strength(kind: str, strength: float) -> str:
     if kind == "synergy":
         return f"{strength:.2g} bits"
-    return f"{strength:.0%} " + ("shared" if kind == "redundancy" else "of runs")
+    return f"{strength:.0%} " + {"redundancy": "shared", "masking": "masked"}.get(kind, "of runs")
 
 
 def link_name(link: Link) -> str:
-    return (" × " if kind_of(link) == "synergy" else " ~ ").join(link.features)
+    return {"synergy": " × ", "masking": " / "}.get(kind_of(link), " ~ ").join(link.features)
 
 
 def link_measures(link: Link) -> str:
@@ -147,7 +148,21 @@ def link_measures(link: Link) -> str:
 
 
 def describe_link(link: Link) -> str:
-    return f"{link_name(link)}\n{link_measures(link)}"
+    return "\n".join(filter(None, [link_name(link), link_measures(link), explain_link(link)]))
+
+
+def explain_link(link: Link) -> str:
+    """Where effects vanish, or whether a set's top-order term is needed; else empty."""
+    if isinstance(link, CoSelection):
+        return ""
+    if link.masks:
+        words = describe_masks(link)
+        return f"{words[0].upper()}{words[1:]}."
+    if link.top_order is None or len(link.features) == 2:
+        return ""
+    verdict = "is needed" if link.top_order < 0.05 else "is not shown to be needed"
+    term = f"The {len(link.features)}-way term {verdict} beside the smaller sets"
+    return f"{term} ({state_p(link.top_order)}, unadjusted)."
 
 
 def describe_feature(feature: Feature) -> str:

@@ -6,6 +6,7 @@ from itertools import combinations
 import pandas as pd
 
 from orangecontrib.kiedra.study.findings import CoSelection, Findings, Interaction
+from orangecontrib.kiedra.study.summary import describe_masks
 from orangecontrib.kiedra.views.network import (
     Link,
     kind_of,
@@ -42,10 +43,22 @@ def feature_sheet(findings: Findings) -> pd.DataFrame:
 def interaction_sheet(findings: Findings) -> pd.DataFrame:
     """A row for each tested dependency."""
     rows = [
-        (link_name(link), link.kind, len(link.features), link.strength, link.p_value)
+        (
+            *(link_name(link), link.kind, len(link.features), link.strength, link.p_value),
+            *(link.top_order, describe_masks(link)),
+        )
         for link in ranked_interactions(findings)
     ]
-    return _sheet(rows, features=str, kind=str, order=int, strength=float, p_value=float)
+    return _sheet(
+        rows,
+        features=str,
+        kind=str,
+        order=int,
+        strength=float,
+        p_value=float,
+        top_order=float,
+        masks=str,
+    )
 
 
 def edge_sheet(links: Iterable[Link]) -> pd.DataFrame:
