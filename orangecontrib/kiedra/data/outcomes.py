@@ -59,7 +59,7 @@ def _read_numbers(
     """Few different numbers are classes. Where both readings are plausible, a note says so."""
     present = read.values[~np.isnan(read.values)]
     distinct = np.unique(present)
-    whole = np.isfinite(distinct).all() and not (distinct % 1).any()
+    whole = bool(np.isfinite(distinct).all() and not (distinct % 1).any())
     allowed = min(int(len(present) / _ROWS_PER_CLASS), MAX_NUMBERED_CLASSES) if whole else 0
     most = max(allowed, _FEWEST_CLASSES_ALLOWED)
     target: ClassTarget | MeasuredTarget

@@ -101,7 +101,7 @@ class _Neighbours(NamedTuple):
             np.bincount(self.level[self.tied], self.agree[self.tied])[pairs > 0] / pairs[pairs > 0]
         )
         worth = np.minimum(pairs[pairs > 0], FEWEST)
-        by_luck = bdtrc(round(shares @ worth) - 1, int(worth.sum()), self.chance)
+        by_luck = bdtrc(round(float(shares @ worth)) - 1, int(worth.sum()), self.chance)
         return self.kappa(float(shares.mean())) if by_luck < (1e-3 if nominal else 1e-6) else 0.0
 
 

@@ -48,7 +48,7 @@ def _score_test(table: Table, scores: Scores, design_effect: float) -> Synergy:
         shifts += lower / max(abs(lower[occupied]).max() / _LONGEST_STEP, 1)
     variances = np.maximum(table.sums(residuals**2), pooled * information) / information**2
     precision = table.precision(variances)
-    if not (freedom := round(precision.diagonal()[occupied] @ variances[occupied])):
+    if not (freedom := round(float(precision.diagonal()[occupied] @ variances[occupied]))):
         return Synergy()
     statistic = steps @ precision @ steps
     bits = max(statistic - freedom, 0) / (2 * len(table.cell) * np.log(2))

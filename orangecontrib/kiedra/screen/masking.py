@@ -81,7 +81,7 @@ def maskings(null: NullModel) -> list[Masked]:
             for each in levels
         ]
         for place, other in enumerate(others):
-            if min(by, other) >= len(signals):
+            if min(by, int(other)) >= len(signals):
                 continue
             tests = [*_comparisons([each[:, place] for each in slopes], null.design_effect)]
             for log_p, level, strength in sorted(tests)[:1]:
