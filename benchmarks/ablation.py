@@ -24,22 +24,22 @@ from benchmarks.common import (
 from benchmarks.honesty import NULLS, null_table
 from benchmarks.prediction import TWO_CLASSES
 from orangecontrib.kiedra import Kiedra
-from orangecontrib.kiedra.screen import evidence, null_model
-from orangecontrib.kiedra.screen.classes import ClassResponse
+from orangecontrib.kiedra.screen import evidence, null_model, subjects
 from orangecontrib.kiedra.study import classes, curve, panel, ranking, shortlist
 
 SUPPRESSOR = "simulated suppressor"
 _SMALL = TWO_CLASSES[6:]  # covid, Colon and the padded tables
 _ALL, _START = "All rules", "9. The start's order"
-_test_features, _ordered = ClassResponse.test_features, shortlist.Shortlist.ordered
+_basis, _ordered = subjects.feature_basis, shortlist.Shortlist.ordered
 
 
-def _trend_alone(response, fit, basis, *rest):
+def _trend_alone(*arguments):
+    basis = _basis(*arguments)
     shares = np.where(basis.shares < 0.7, 1e-300, 1.0)
     for start, stop in pairwise(basis.starts):
         if shares[start] < 1:  # categories have no trend
             shares[start:stop] = basis.shares[start:stop]
-    return _test_features(response, fit, basis._replace(shares=shares), *rest)
+    return basis._replace(shares=shares)
 
 
 def _no_long_shots(listed, gains):
@@ -49,7 +49,7 @@ def _no_long_shots(listed, gains):
 # What is replaced to take each rule away: an owner, a name in it, and the new value.
 WITHOUT = {
     _ALL: (panel, "ALPHA", panel.ALPHA),
-    "1. Trends only": (ClassResponse, "test_features", _trend_alone),
+    "1. Trends only": (subjects, "feature_basis", _trend_alone),
     "2. No sets": (evidence, "log_set_tests", lambda *_: np.inf),
     "3. Related rows count in full": (null_model, "independent_rows", lambda _, rows: (rows, 1.0)),
     "4. No single signals": (evidence, "MOST_FEATURES", 0),

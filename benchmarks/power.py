@@ -137,21 +137,23 @@ def _is_found(kind: str, rows: int, features: int, order: int, seed: int) -> boo
 
 
 KINDS = ("two classes", "10% cases", "four classes", "measurement", "survival")
-# The outcome, rows, SNPs and orders. The last study's order is probed, and the others are counted.
+# The outcome, rows, SNPs and orders. The last three are probed, and the others are counted.
 STUDIES = [
     *((kind, 3000, 30, range(2, 6)) for kind in KINDS),
     ("two classes", 800, 30, range(2, 6)),
     ("two classes", 1000, 150, [5]),
+    ("measurement", 1000, 150, [5]),
+    ("two classes", 600, 300, [4]),
 ]
 
 
 def stated() -> None:
-    """The stated share of the variance, and how often such an effect is found in 40 seeds"""
+    """The stated share of the variance, and how often such an effect is found in 50 seeds"""
     header("Outcome", "Rows", "SNPs", *(f"Order {order}" for order in range(2, 6)))
     for *study, orders in STUDIES:
         cells = dict.fromkeys(range(2, 6), "")
         for order in orders:
-            found = np.mean([_is_found(*study, order, seed) for seed in seeds(40, 3 * FIRST_SEED)])
+            found = np.mean([_is_found(*study, order, seed) for seed in seeds(50, 4 * FIRST_SEED)])
             cells[order] = f"{_stated(*study)[order]:.1%}: {found:.0%}"
         row(*study, *cells.values())
 

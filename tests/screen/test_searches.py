@@ -29,7 +29,7 @@ def sets_of(best):
 
 
 def planner_for(rows, features, agreement=0.38):
-    return Planner(rows, features, rows, 1, 3, agreement, 1.38 * rows, rows, rows**2 / 2)
+    return Planner(rows, features, rows, 1, 3, agreement, 1, 1.38 * rows, rows, rows**2 / 2)
 
 
 def score_by_definition(codes, residuals, members):
@@ -127,19 +127,29 @@ def test_coverage_is_the_share_of_sets_that_random_bases_reach():
         inside = rng.hypergeometric(5, 295, step.probes.base, (400, step.count))
         missed &= (inside < 3).all(axis=1)
     assert 0.1 < 1 - missed.mean() < 0.9
-    assert planner.coverage(5, 0.2)[5] == pytest.approx(1 - missed.mean(), abs=0.06)
+    assert planner.coverage(steps, 5) == pytest.approx(1 - missed.mean(), abs=0.06)
+
+
+@pytest.mark.parametrize("frequency", [0.1, 0.3, 0.5])
+def test_evenness_is_the_mean_product_of_a_split_in_rows_that_agree(frequency):
+    rng = np.random.default_rng(0)
+    codes = rng.binomial(2, frequency, (1, 1500)).astype(np.uint8)
+    split = codes[0] == np.bincount(codes[0]).argmax()
+    split = (split - split.mean()) / split.std()
+    expected = np.outer(split, split)[codes == codes.T].mean()
+    assert Planner.of(codes, rng.normal(size=(1, 1500)), 1).evenness == pytest.approx(expected)
 
 
 def test_the_advised_effort_covers_the_order():
     planner = planner_for(3000, 1000)
-    assert planner.coverage(5, 1)[5] < 0.5
-    assert planner.coverage(5, planner.effort_to_cover(5, 5, 1))[5] >= 0.99
+    assert planner.coverage(planner.steps(5, 1), 5) < 0.5
+    assert planner.coverage(planner.steps(5, planner.effort_to_cover(5, 5, 1)), 5) >= 0.99
 
 
 def test_orders_that_the_rows_cannot_show_are_skipped():
     planner = planner_for(62, 2000, 0.34)
     assert comb(2000, 3) > 1e9
-    assert planner.coverage(5, 1) == {2: 1, 3: 0, 4: 0, 5: 0}
+    assert [step.order for step in planner.steps(5, 1)] == [2]
 
 
 def test_a_wide_table_of_few_rows_climbs_no_longer_than_it_counts():

@@ -70,6 +70,13 @@ def test_measurements_are_coded_by_their_middle_rank(decimals):
     np.testing.assert_array_equal(coded(column)[0], expected)
 
 
+@pytest.mark.parametrize("values", [(0, 1, 2), (0, 2), (1, 2), (2,), (0, 1, 2, 3), (-0.0, 0.5, 2)])
+def test_genotypes_are_coded_as_any_few_numbers_are(values):
+    column = np.random.default_rng(0).choice([*values, np.nan], 200)
+    for ours, shifted in zip(coded(column), coded(column + 7), strict=True):
+        np.testing.assert_array_equal(ours, shifted)
+
+
 def test_measurements_fall_into_tertiles():
     column = np.random.default_rng(0).normal(size=300)
     assert np.bincount(coded(column)[1]).tolist() == [100, 100, 100]

@@ -201,4 +201,4 @@ def _attributes_frame(table: Table) -> pd.DataFrame:
 
 
 def _beside(frame: pd.DataFrame, columns: list[pd.Series]) -> pd.DataFrame:
-    return derived(pd.concat([frame, *columns], axis=1, copy=False), frame) if columns else frame
+    return derived(pd.concat([frame, *columns], axis=1), frame) if columns else frame

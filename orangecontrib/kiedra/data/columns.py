@@ -57,7 +57,7 @@ def as_frame(X: Any) -> pd.DataFrame:
 
 def unique_names(columns: Iterable[object]) -> tuple[tuple[str, ...], list[str]]:
     """Name every column, and tell namesakes apart as Orange does; also returns the notes."""
-    columns = list(columns)
+    columns = columns.tolist() if isinstance(columns, pd.Index) else list(columns)
     if columns == list(range(len(columns))):
         columns = [""] * len(columns)
     names = [str(name) if str(name).strip() else f"x{at}" for at, name in enumerate(columns)]

@@ -28,7 +28,7 @@ _FILLERS |= {"contact", "observed", "occurred"}
 _OF_EVENTS = _ENDPOINTS | _EVENTS | _STATES | _NO_EVENTS | _EITHER_WAY
 _KNOWN = _UNITS | _FOLLOWING | _TIMES | _OF_EVENTS | _FILLERS
 _TIME_TO = re.compile("time|to", re.IGNORECASE)
-_HINT = re.compile("|".join(_UNITS | _FOLLOWING | _TIMES | _OF_EVENTS), re.IGNORECASE)
+_HINT = re.compile("|".join(_UNITS | _FOLLOWING | _TIMES | _OF_EVENTS))
 
 # What labels say: in words that leave no doubt, or by answering the column's name.
 _SAYS = dict.fromkeys(
@@ -41,7 +41,7 @@ _FEW_TIMES = 10  # so few may number the visits
 
 def _vocabulary(name: object) -> set[str]:
     """The words of a name that has no other than those of follow-up."""
-    words = set(words_of(name)) if _HINT.search(str(name)) else set()
+    words = set(words_of(name)) if _HINT.search(str(name).lower()) else set()
     return words if words <= _KNOWN else set()
 
 
@@ -105,7 +105,7 @@ def pair_with(
     If survival was `asked` for, the target is the event whatever its name.
     """
     name, stem = str(target.name), _stem(target.name)
-    others = [each for each in frame.columns if each != name and each not in taken]
+    others = [each for each in frame.columns.tolist() if each != name and each not in taken]
     if _is_time_to(name, stem) or names_a_time(name):
         events = [each for each in others if _is_time_to(name, _stem(each))]
         events = events or _closest(name, filter(names_an_event, others))
@@ -163,7 +163,7 @@ def endpoint_columns(
     frame: pd.DataFrame, outcome: Description, target: str, spared: Collection[str]
 ) -> dict[str, str]:
     """The columns that tell how long a row was followed, or how that ended, with the reason."""
-    named = [name for name in frame.columns if name not in spared and _vocabulary(name)]
+    named = [name for name in frame.columns.tolist() if name not in spared and _vocabulary(name)]
     times, events = (list(filter(kind, named)) for kind in (names_a_time, names_an_event))
     pairs = [(event, time) for event in events for time in _closest(event, times)]
     pairs = [(event, time) for event, time in pairs if _go_together(frame[event], frame[time])]

@@ -43,15 +43,15 @@ def exclude_flat(values: NDArray[np.float32]) -> Exclusions:
 
 def exclude_misleading(
     values: NDArray[np.float32],
+    flat: Exclusions,
     target: Target,
     nominal: NDArray[np.bool_],
     identifiers: Mapping[int, str],
     kept: tuple[int, ...],
     trusted: Collection[int],
 ) -> Exclusions:
-    """Leave out flat columns, identifiers, duplicates, and untrusted copies of the target."""
-    found = exclude_flat(values)
-    found.left_out.update(identifiers)
+    """Leave out `flat` columns, identifiers, duplicates, and untrusted copies of the target."""
+    found = Exclusions({**flat.left_out, **identifiers}, {}, {})
     leaks = target.leaks(values, found.usable(values.shape[1]))
     found.left_out.update({at: LEAK for at in leaks.copies if at not in trusted})
     found.suspects.update({at: "it copies the target" for at in leaks.copies if at in trusted})

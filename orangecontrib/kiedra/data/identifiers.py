@@ -23,7 +23,7 @@ def countable(block: Block) -> Indices:
     sample = block.values[:: max(1, len(block.values) // 100)]
     head = np.sort(sample, axis=0)
     varied = (head[1:] > head[:-1]).sum(axis=0) >= FEWEST // 2
-    whole = ~(head % 1 > 0).any(axis=0)
+    whole = ~(head > np.floor(head)).any(axis=0)
     steps = np.diff(block.values[:4].astype(np.float64), axis=0)
     even = np.isclose(steps, steps[0]).all(axis=0)
     return np.flatnonzero(varied & (whole | even))

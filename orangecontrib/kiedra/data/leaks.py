@@ -121,7 +121,7 @@ def _shortlist(values: NDArray[np.float32], labels: NDArray[np.intp]) -> NDArray
     other = (own + rng.integers(1, len(sizes), size=PAIRS)) % len(sizes)
     rows = [order[starts[drawn] + rng.integers(sizes[drawn])] for drawn in (own, own, other)]
     pair = np.minimum(own, other) * len(sizes) + np.maximum(own, other)
-    upwards = np.sign(own - other).astype(np.int8)
+    by_pair = ((pair == np.unique(pair)[:, None]) * np.sign(own - other)).astype(np.float32)
     marks = np.zeros((2, values.shape[1]), dtype=bool)
     for piece in slices(PAIRS, values.shape[1]):
         first, alike, unlike = (values[drawn, piece] for drawn in rows)
@@ -129,8 +129,8 @@ def _shortlist(values: NDArray[np.float32], labels: NDArray[np.intp]) -> NDArray
         marks[0, piece] = (same > (abs(first - alike) > 0).sum(axis=0)) & (
             same > 3 * (first == unlike).sum(axis=0)
         )
-        rising = ((first > unlike).astype(np.int8) - (first < unlike)) * upwards[:, None]
-        steady = sum(abs(rising[pair == each].sum(axis=0)) for each in np.unique(pair))
+        rising = (first > unlike).astype(np.int8) - (first < unlike)
+        steady = abs(by_pair @ rising).sum(axis=0)
         compared = (~np.isnan(first - unlike)).sum(axis=0)
         marks[1, piece] = (steady >= NEAR * compared) & (compared >= PAIRS / 10)
     return marks

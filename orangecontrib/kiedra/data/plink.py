@@ -64,7 +64,7 @@ def _study(people: pd.DataFrame, snps: pd.DataFrame) -> pd.DataFrame:
     elif codes <= {0, 1, 2}:
         phenotype = phenotype.map({1: "control", 2: "case"}).astype(_STATUS)
     people = people.assign(SEX=sex.where(sex.isin([1, 2])), PHENOTYPE=phenotype)
-    frame = pd.concat([people, snps], axis=1, copy=False)
+    frame = pd.concat([people, snps], axis=1)
     frame.attrs = {"target": "PHENOTYPE", "ignore": list(IDENTIFIERS)}
     # A few values stand for cohorts or populations, not for families.
     if _FEWEST_FAMILIES <= people["FID"].nunique() < len(people):

@@ -71,7 +71,8 @@ def prepare(
         name for name, each in formats_of(frame).items() if each.chosen and each.kind != LABELS
     ]
     trusted = _positions((), [*chosen, *frame.attrs.get("trusted", ())], names)
-    beside = derived(frame.set_axis(names, axis=1, copy=False), frame)
+    beside = derived(frame.copy(deep=False), frame)
+    beside.columns = pd.Index(names)
     spared = {names[at] for at in (*kept, *trusted)} if guard else set(names)
     whole = read_target(y, beside, outcome, spared)
     endpoints = endpoint_columns(beside, whole.description, whole.name, spared)
@@ -145,7 +146,7 @@ def _guard(
     features.tame(np.setdiff1d(flat.usable(width), list(features.identifiers)))
     nominal = np.array([each is not None for each in features.categories])
     found = exclude_misleading(
-        features.values, target, nominal, features.identifiers, kept, trusted
+        features.values, flat, target, nominal, features.identifiers, kept, trusted
     )
     usable = found.usable(width)
     copies = find_copies(features.values, labels, usable)

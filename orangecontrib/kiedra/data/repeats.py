@@ -12,6 +12,9 @@ from scipy.special import pdtrc
 
 from .columns import BLOCK_CELLS, slices
 from .gaps import passes_fdr
+from .source import take
+
+_HEAD = 128  # columns, which tell most rows apart
 
 
 def _bits(values: NDArray[np.float32]) -> NDArray[np.uint32]:
@@ -132,16 +135,17 @@ def _neighbours(parts: NDArray[np.intp]) -> NDArray[np.intp]:
 
 
 def _row_patterns(values: NDArray[np.float32], columns: NDArray[np.intp]) -> NDArray[np.intp]:
-    rng = np.random.default_rng(0)
-    hashes, patterns = np.zeros(len(values), dtype=np.uint64), np.zeros(len(values), np.intp)
-    for piece in slices(len(values), len(columns)):
-        bits = _bits(values[:, columns[piece]])
+    """Number equal rows alike. A row is read only for as long as another is like it."""
+    rng, hashes = np.random.default_rng(0), np.zeros(len(values), dtype=np.uint64)
+    rows, start = np.arange(len(values)), 0
+    while len(rows) and start < len(columns):
+        piece = next(slices(len(rows), min(2 * start + _HEAD, len(columns)), start))
+        bits = _bits(take(values, rows, columns[piece]))
         bits ^= bits >> 23  # small whole numbers differ only in their high bits
-        hashes += (bits * rng.integers(2**64, size=bits.shape[1], dtype=np.uint64)).sum(axis=1)
-        patterns, distinct = pd.factorize(hashes)
-        if len(distinct) == len(values):
-            break
-    return patterns
+        factors = rng.integers(2**64, size=bits.shape[1], dtype=np.uint64)
+        hashes[rows] += (bits * factors).sum(axis=1)
+        rows, start = rows[pd.Index(hashes[rows]).duplicated(keep=False)], piece.stop
+    return pd.factorize(hashes)[0]
 
 
 def _natural(pairs: int, values: NDArray[np.float32], columns: NDArray[np.intp]) -> bool:

@@ -8,7 +8,16 @@ from scipy.special import ndtri
 from sklearn.preprocessing import SplineTransformer
 
 from orangecontrib.kiedra.compiling import compiled
-from orangecontrib.kiedra.ranks import FEW, MISSING, MOST, Codes, Floats, Indices
+from orangecontrib.kiedra.ranks import (
+    FEW,
+    MISSING,
+    MOST,
+    Codes,
+    Floats,
+    Indices,
+    count_codes,
+    look_up,
+)
 
 TREND_SHARE = 0.75  # of a number's level; most effects rise or fall, and the shapes share the rest
 _TAIL = 0.05
@@ -57,23 +66,20 @@ def _expand(
         width = steps[f] + 1 if steps[f] <= FEW else _QUANTILE_FUNCTIONS
         starts[f + 1] = starts[f] + (1 if steps[f] < 3 else steps[f] if levels[f] else width)
     columns, shares = np.empty((starts[-1], rows), np.float32), np.empty(starts[-1])
-    counts, centred = np.empty(MISSING + 1, np.float32), np.zeros(MISSING + 1, np.float32)
+    counts, centred = np.empty(MISSING + 1, np.intp), np.zeros(MISSING + 1, np.float32)
     for f in range(len(codes)):
         width = starts[f + 1] - starts[f]
         has_trend = width > 1 and not levels[f]
         first = (0 if steps[f] > FEW else _CODE) if has_trend else _INDICATORS
-        counts[:] = 0
-        for code in codes[f]:
-            counts[code] += 1
+        count_codes(codes[f], steps[f], counts)
         for k in range(width):
             column, total = starts[f] + k, np.float32(0)
             for code in range(steps[f]):
-                total += counts[code] * functions[first + k, code]
+                total += np.float32(counts[code]) * functions[first + k, code]
             mean = np.float32(total / max(rows - counts[MISSING], 1))
             for code in range(steps[f]):
                 centred[code] = functions[first + k, code] - mean
-            for row in range(rows):
-                columns[column, row] = centred[codes[f, row]]
+            look_up(centred, steps[f], codes[f], columns[column])
             shares[column] = (1 - TREND_SHARE) / (width - 1) if has_trend else 1 / width
         if has_trend:
             shares[starts[f]] = TREND_SHARE

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from orangecontrib.kiedra.compiling import compiled
-from orangecontrib.kiedra.ranks import MISSING, Codes, Indices
+from orangecontrib.kiedra.ranks import MISSING, Codes, Indices, count_codes, look_up
 
 COARSE_CATEGORIES = 6
 
@@ -18,7 +18,7 @@ def combine(bins: Codes) -> NDArray[np.int32]:
 
 
 @compiled
-def coarsen(codes: Codes, levels: Indices) -> Codes:
+def coarsen(codes: Codes, steps: Indices, levels: Indices) -> Codes:
     """Tertiles of `codes` (features, rows), as even as ties allow, or the commonest categories.
 
     Missing values join the commonest bin, for the searches; the tests leave those rows out.
@@ -26,15 +26,13 @@ def coarsen(codes: Codes, levels: Indices) -> Codes:
     bins, counts = np.empty_like(codes), np.empty(MISSING + 1, np.intp)
     bin_of, sizes = np.empty(MISSING + 1, np.uint8), np.empty(COARSE_CATEGORIES, np.intp)
     for feature in range(len(codes)):
-        counts[:] = 0
-        for code in codes[feature]:
-            counts[code] += 1
+        count_codes(codes[feature], steps[feature], counts)
         left, distinct = codes.shape[1] - counts[MISSING], 0
-        for code in range(MISSING):
+        for code in range(steps[feature]):
             distinct += counts[code] > 0
         sizes[:] = 0
         at = 0
-        for code in range(MISSING):
+        for code in range(steps[feature]):
             if not counts[code]:
                 continue
             if levels[feature] > 2:
@@ -46,6 +44,5 @@ def coarsen(codes: Codes, levels: Indices) -> Codes:
             bin_of[code], distinct = at, distinct - 1
             sizes[at] += counts[code]
         bin_of[MISSING] = sizes.argmax()
-        for row in range(codes.shape[1]):
-            bins[feature, row] = bin_of[codes[feature, row]]
+        look_up(bin_of, steps[feature], codes[feature], bins[feature])
     return bins

@@ -8,13 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import entr, expit, logit
 
-from orangecontrib.kiedra.ranks import Codes, Floats, Indices
-from orangecontrib.kiedra.screen.basis import Basis
-from orangecontrib.kiedra.screen.families import LOGISTIC
+from orangecontrib.kiedra.ranks import Floats, Indices, Numbers
+from orangecontrib.kiedra.screen.families import LOGISTIC, Marks
 from orangecontrib.kiedra.screen.likelihood import fit_terms, measure_synergy
 from orangecontrib.kiedra.screen.logistic import fit_logistic
-from orangecontrib.kiedra.screen.response import Fit, Numbers, Response, Synergy
-from orangecontrib.kiedra.screen.score_tests import score_tests
+from orangecontrib.kiedra.screen.response import Fit, Response, Synergy
 from orangecontrib.kiedra.screen.tables import Table
 
 
@@ -60,8 +58,8 @@ class ClassResponse(Response):
     def unexplained(self, fit: Fit) -> Numbers:
         return self._marks - expit(fit.predictors, dtype=np.float64)
 
-    def test_features(self, fit: Fit, basis: Basis, codes: Codes, dispersion: float) -> Numbers:
-        return score_tests(LOGISTIC, *basis, codes, self._marks, fit.predictors, dispersion)
+    def marks(self, fit: Fit) -> Marks:
+        return Marks(LOGISTIC, self._marks, fit.predictors)
 
     def background(self, fit: Fit) -> Numbers:
         chances = expit(fit.predictors.clip(-25, 25), dtype=np.float64)

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from orangecontrib.kiedra.screen.response import Numbers, Synergy
+from orangecontrib.kiedra.ranks import Numbers
+from orangecontrib.kiedra.screen.response import Synergy
 from orangecontrib.kiedra.screen.tables import EMPTY, Table
 from orangecontrib.kiedra.screen.tails import log_tail
 
@@ -48,7 +49,7 @@ def _score_test(table: Table, scores: Scores, design_effect: float) -> Synergy:
         shifts += lower / max(abs(lower[occupied]).max() / _LONGEST_STEP, 1)
     variances = np.maximum(table.sums(residuals**2), pooled * information) / information**2
     precision = table.precision(variances)
-    if not (freedom := round(float(precision.diagonal()[occupied] @ variances[occupied]))):
+    if not (freedom := round(table.freedoms(variances, precision).sum())):
         return Synergy()
     statistic = steps @ precision @ steps
     bits = max(statistic - freedom, 0) / (2 * len(table.cell) * np.log(2))

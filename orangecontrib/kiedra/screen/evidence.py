@@ -4,9 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
+from math import isqrt
 
 import numpy as np
 
+from orangecontrib.kiedra.ranks import Numbers
 from orangecontrib.kiedra.screen.found import Found
 from orangecontrib.kiedra.screen.multiplicity import (
     FEATURES_SHARE,
@@ -17,13 +19,12 @@ from orangecontrib.kiedra.screen.multiplicity import (
 )
 from orangecontrib.kiedra.screen.nesting import without_weaker_subsets
 from orangecontrib.kiedra.screen.null_model import NullModel
-from orangecontrib.kiedra.screen.response import Numbers, Synergy
+from orangecontrib.kiedra.screen.response import Synergy
 from orangecontrib.kiedra.screen.subjects import Term
 from orangecontrib.kiedra.screen.synergy import act_together, found_set
 from orangecontrib.kiedra.screen.tails import p_value
 
 MOST_FEATURES, MOST_SETS = 60, 48  # signals; they bound the null model's size and time
-_CONTENDERS = 16  # features that are tested again after each step, before all are
 _PATIENCE = 12  # proposals in a row that come to nothing, before the rest are passed over
 
 
@@ -114,13 +115,14 @@ def single_features(covariates: NullModel, orders: tuple[int, ...]) -> Evidence:
     alone, beside = np.zeros((2, len(covariates.subjects.features.names)))
     alone[candidates] = beside[candidates] = null.test_features(candidates)
     log_p, fresh = alone + tests, candidates
+    contenders = 16 + 2 * isqrt(len(candidates))  # are tested again after each step, before all are
     while len(found) < MOST_FEATURES:
         best = int(fresh[beside[fresh].argmin()])
         if beside[best] + tests < LOG_ALPHA:
             found.append(Found((best,), float(p_value(beside[best] + tests))))
             log_p[best] = min(log_p[best], beside[best] + tests)
             null, beside[best] = null.with_terms([(best,)]), 0
-            fresh = candidates[np.argsort(beside[candidates], kind="stable")[:_CONTENDERS]]
+            fresh = candidates[np.argsort(beside[candidates], kind="stable")[:contenders]]
         elif len(fresh) < len(candidates):
             fresh = candidates
         else:

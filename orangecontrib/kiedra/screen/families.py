@@ -7,11 +7,10 @@ and the variance ``K''(t)``, where ``K`` is the family's cumulant generating fun
 from typing import NamedTuple
 
 import numpy as np
-from numpy import float32
+from numpy import float32, int32, uint32
 
 from orangecontrib.kiedra.compiling import exp_of_negative, inner
-from orangecontrib.kiedra.ranks import Floats
-from orangecontrib.kiedra.screen.response import Numbers
+from orangecontrib.kiedra.ranks import Floats, Numbers
 
 _LOGISTIC, _POISSON, _EMPIRICAL = range(3)
 _REACH, _STEP = 64, 0.25  # of the natural parameters in an empirical family's table
@@ -24,7 +23,15 @@ class Family(NamedTuple):
     """For an empirical family, `table` has ``K`` and three derivatives at each step."""
 
     kind: int
-    table: Numbers = np.empty((0, 4))
+    table: Floats = np.empty((4, 0), float32)
+
+
+class Marks(NamedTuple):
+    """The `values` (equations, rows) of an outcome, and a model's natural parameters for them."""
+
+    family: Family
+    values: Floats
+    naturals: Floats
 
 
 LOGISTIC, POISSON = Family(_LOGISTIC), Family(_POISSON)
@@ -41,19 +48,20 @@ def empirical(values: Numbers) -> Family:
     total, *sums = (shares * _POWERS) @ _TILTS
     mean, square, cube = sums / total
     variance, skew = np.maximum(square - mean**2, 0), cube - 3 * mean * square + 2 * mean**3
-    return Family(_EMPIRICAL, np.column_stack([np.log(total), mean, variance, skew]))
+    return Family(_EMPIRICAL, np.array([np.log(total), mean, variance, skew], float32))
 
 
 @inner
-def _tabulated(table: Numbers, natural: float) -> tuple[float, float, float]:
+def _tabulated(table: Floats, natural: float32) -> tuple[float32, float32, float32]:
     """``K``, the mean and the variance, by Taylor's series from the nearest step."""
-    inside = min(max(natural, -_REACH), _REACH)
-    at = np.uintp((inside + _REACH) / _STEP + 0.5)
-    d = inside + _REACH - at * _STEP
-    variance = table[at, 2] + d * table[at, 3]
-    mean = table[at, 1] + d * (table[at, 2] + variance) / 2
-    rise = d * (table[at, 1] + d * (table[at, 2] / 2 + d * table[at, 3] / 6))
-    return table[at, 0] + rise + mean * (natural - inside), mean, max(variance, 0.0)
+    inside = min(max(natural, float32(-_REACH)), float32(_REACH))
+    steps = np.rint(inside * float32(1 / _STEP))
+    at, d = uint32(int32(steps) + int32(_REACH / _STEP)), inside - steps * float32(_STEP)
+    level, slope, bend, skew = table[0, at], table[1, at], table[2, at], table[3, at]
+    variance = bend + d * skew
+    mean = slope + d * (bend + variance) * float32(0.5)
+    rise = d * (slope + d * (bend * float32(0.5) + d * skew * float32(1 / 6)))
+    return level + rise + mean * (natural - inside), mean, max(variance, float32(0))
 
 
 @inner

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from orangecontrib.kiedra.compiling import compiled
-from orangecontrib.kiedra.ranks import Indices
+from orangecontrib.kiedra.ranks import Indices, Numbers
 from orangecontrib.kiedra.screen.binning import combine
 from orangecontrib.kiedra.screen.contrasts import WORTH_CHECKING
-from orangecontrib.kiedra.screen.response import Numbers, Synergy
+from orangecontrib.kiedra.screen.response import Synergy
 from orangecontrib.kiedra.screen.sparse_tables import Counts, log_deviance_tail
 from orangecontrib.kiedra.screen.tables import EMPTY, Table
 from orangecontrib.kiedra.screen.tails import log_tail
@@ -97,10 +97,9 @@ def measure_synergy(
     lower, without = fit_terms(terms, labels, background)
     full, with_cells = fit_terms([table.cell], labels, lower)
     gain, (present, ranks) = max(with_cells - without, 0), np.unique(labels, return_inverse=True)
-    sizes = table.sums()
-    counts = Counts.of(len(sizes), table.cell, ranks, lower[present], full[present])
+    counts = Counts.of(table.contrasts.shape[1], table.cell, ranks, lower[present], full[present])
     information = counts.variances(counts.null).reshape(counts.shape).sum(axis=0) + EMPTY
-    freedoms = table.precision(1 / information).diagonal() / information * (sizes > 0)
+    freedoms = table.freedoms(1 / information)
     log_p = log_deviance_tail(2 * gain, counts, freedoms, design_effect)
     if log_p < WORTH_CHECKING and _risks_add_up(table, labels, lower):
         return Synergy()
@@ -119,5 +118,5 @@ def _risks_add_up(table: Table, labels: Indices, fitted: Numbers) -> bool:
         risks, variances = seen / (sizes + EMPTY), (expected + EMPTY) / (sizes + EMPTY) ** 2
         precision = table.precision(variances)
         misfit += float(risks @ precision @ risks)
-    freedom = (precision.diagonal() * variances)[sizes > 0].sum() * (len(classes) - 1)
+    freedom = table.freedoms(variances, precision).sum() * (len(classes) - 1)
     return bool(log_tail(misfit, freedom) > WORTH_CHECKING)

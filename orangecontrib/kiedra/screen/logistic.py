@@ -8,9 +8,8 @@ import numpy as np
 from numpy import float32
 
 from orangecontrib.kiedra.compiling import compiled, inner
-from orangecontrib.kiedra.ranks import Floats
+from orangecontrib.kiedra.ranks import Floats, Numbers
 from orangecontrib.kiedra.screen.families import expit, logistic_log_likelihood
-from orangecontrib.kiedra.screen.response import Numbers
 
 RIDGE = 1 / 2.5**2  # the weakly informative scale of Gelman et al. (2008); it ends separation
 _MOST_STEPS = 50

@@ -11,11 +11,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import log_ndtr
 
-from orangecontrib.kiedra.ranks import Codes
+from orangecontrib.kiedra.ranks import Codes, Numbers
 from orangecontrib.kiedra.screen.found import Found
 from orangecontrib.kiedra.screen.multiplicity import LOG_ALPHA
 from orangecontrib.kiedra.screen.null_model import NullModel
-from orangecontrib.kiedra.screen.response import Numbers
 from orangecontrib.kiedra.screen.tails import p_value
 
 NEAR_ZERO = 0.2  # of the effect at another level

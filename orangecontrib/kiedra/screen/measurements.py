@@ -10,23 +10,13 @@ from numpy.typing import NDArray
 from scipy.special import ndtri
 from scipy.stats import rankdata
 
-from orangecontrib.kiedra.ranks import Codes, Floats, Indices
-from orangecontrib.kiedra.screen.basis import Basis
+from orangecontrib.kiedra.ranks import Floats, Indices, Numbers
 from orangecontrib.kiedra.screen.contrasts import Scores, on_every_scale
-from orangecontrib.kiedra.screen.families import empirical
-from orangecontrib.kiedra.screen.response import (
-    Fit,
-    LinearResponse,
-    Numbers,
-    Synergy,
-    is_every,
-    tertiles,
-)
-from orangecontrib.kiedra.screen.score_tests import score_tests
+from orangecontrib.kiedra.screen.families import Marks, empirical
+from orangecontrib.kiedra.screen.response import Fit, LinearResponse, Synergy, is_every, tertiles
 from orangecontrib.kiedra.screen.tables import Table
 
 _SWEEPS = 4
-_EFFICIENCY = 0.85  # of the robust tests, beside least squares on normal values
 _CLIPPED = 0.1  # of the residuals, in Huber's scores
 _FAR_OUT = 3  # five standard deviations of normal values
 _ROUNDING = 0.01  # a residual that is all that a perfect fit leaves
@@ -79,11 +69,11 @@ class MeasuredResponse(LinearResponse):
         slopes: NDArray[Any] = np.linalg.solve(gram, columns @ self._scaled)[None]
         return Fit(slopes, (slopes @ columns).astype(np.float32), np.ones(len(self.values)))
 
-    def test_features(self, fit: Fit, basis: Basis, codes: Codes, dispersion: float) -> Numbers:
+    def marks(self, fit: Fit) -> Marks:
         residuals = self.unexplained(fit)
         residuals /= max(abs(residuals).max(), _ROUNDING)
-        rows = residuals.astype(np.float32), np.zeros_like(fit.predictors)
-        return score_tests(empirical(residuals[0]), *basis, codes, *rows, dispersion)
+        naturals = np.zeros_like(fit.predictors)
+        return Marks(empirical(residuals[0]), residuals.astype(np.float32), naturals)
 
     def with_cells(
         self, background: Numbers, sets: Sequence[NDArray[np.int32]]
@@ -105,7 +95,7 @@ class MeasuredResponse(LinearResponse):
         return (residuals := residuals.clip(-bound, bound)) - residuals.mean()
 
     def share_explained(self, noncentrality: float) -> float:
-        return noncentrality / (_EFFICIENCY * len(self.values))
+        return noncentrality / len(self.values)
 
     @cached_property
     def _rescaled(self) -> list[tuple[Numbers, float]]:

@@ -6,9 +6,9 @@ import numpy as np
 from scipy.special import logsumexp
 from scipy.stats import false_discovery_control
 
-from orangecontrib.kiedra.screen.response import Numbers
+from orangecontrib.kiedra.ranks import Numbers
+from orangecontrib.kiedra.significance import ALPHA
 
-ALPHA = 0.05
 LOG_ALPHA = log(ALPHA)
 FEATURES_SHARE = 0.8  # of the level; sets have the rest
 _NEIGHBOURS_SHARE = 0.25  # of an order's share, for sets that hold features already found

@@ -6,9 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from orangecontrib.kiedra.ranks import Floats, Indices
+from orangecontrib.kiedra.ranks import Floats, Indices, Numbers
 from orangecontrib.kiedra.screen.binning import combine
-from orangecontrib.kiedra.screen.response import Fit, Numbers, Response, Synergy
+from orangecontrib.kiedra.screen.families import Marks
+from orangecontrib.kiedra.screen.response import Fit, Response, Synergy
+from orangecontrib.kiedra.screen.score_tests import score_tests
 from orangecontrib.kiedra.screen.subjects import Subjects, Term
 from orangecontrib.kiedra.screen.tables import Table, Terms
 from orangecontrib.kiedra.screen.thinning import independent_rows
@@ -60,19 +62,16 @@ class NullModel:
         Each column is first regressed on the design, which makes the test insensitive to errors in
         the model's coefficients (Neyman's C(alpha), 1959).
         """
-        log_p, fit = [np.empty(0)], self.fit
-        if any(len(term) > 1 for term in self.terms):
-            fit = fit._replace(predictors=self.response.predictors(self._background))
+        log_p, (onto, back, inflation) = [np.empty(0)], self._projection
         for block in self.subjects.blocks(features):
             basis, codes = self.subjects.basis(block, self.rows)
+            explained = np.zeros(len(basis.columns), np.float32)
             if len(self.design) > 1:
-                onto, back, _ = self._projection
-                left = basis.columns - (basis.columns @ onto) @ back
-                lengths = [np.einsum("ij,ij->i", each, each) for each in (left, basis.columns)]
-                left[lengths[0] < 1e-4 * lengths[1]] = 0  # only rounding errors remain
-                basis = basis._replace(columns=left)
-            dispersion = self.design_effect * self._projection[2]
-            log_p.append(self.response.test_features(fit, basis, codes, dispersion))
+                slopes = basis.columns @ onto
+                basis.columns[:] -= slopes @ back
+                explained = np.einsum("ij,ij->i", slopes, slopes)
+            dispersion = self.design_effect * inflation
+            log_p.append(score_tests(*self._marks, *basis, explained, codes, dispersion))
         return np.concatenate(log_p)
 
     def test_set(self, members: Term, lower: Iterable[Term]) -> Synergy:
@@ -82,24 +81,32 @@ class NullModel:
         """
         places = tuple(tuple(map(members.index, term)) for term in lower)
         if (members, places) not in self._set_tests:
-            self._set_tests[members, places] = self._test_table(members, places)
+            complete, test = np.flatnonzero(self.subjects.complete(members)[self.rows]), Synergy()
+            if len(complete):
+                bins = self.subjects.bins(members, self.rows[complete])
+                test = self.test_table(complete, Table.of(bins, places))
+            self._set_tests[members, places] = test
         return self._set_tests[members, places]
 
-    def _test_table(self, members: Term, lower: Terms) -> Synergy:
-        complete = np.flatnonzero(self.subjects.complete(members)[self.rows])
-        if not len(complete):
-            return Synergy()
-        table = Table.of(self.subjects.bins(members, self.rows[complete]), lower)
+    def test_table(self, places: Indices, table: Table) -> Synergy:
+        """The same for a `table` of the rows at these `places` among the model's."""
         if not table.contrasts.size:
             return Synergy()
-        response = self.response.take(complete)
-        return response.test_set(self._background[:, complete], table, self.design_effect)
+        response = self.response.take(places)
+        return response.test_set(self._background[:, places], table, self.design_effect)
 
     def cell_likelihood(self, members: Term) -> float:
         """The log-likelihood with an effect for each cell of a set, less what chance would give."""
         cells = combine(self.subjects.bins(members, self.rows))
         gain = self.response.with_cells(self._background, [cells])[1] / self.design_effect
         return gain - np.count_nonzero(np.bincount(cells)) * len(self.fit.predictors) / 2
+
+    @cached_property
+    def _marks(self) -> Marks:
+        fit = self.fit
+        if any(len(term) > 1 for term in self.terms):
+            fit = fit._replace(predictors=self.response.predictors(self._background))
+        return self.response.marks(fit)
 
     @cached_property
     def _residuals(self) -> Numbers:

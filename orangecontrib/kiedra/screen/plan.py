@@ -10,11 +10,10 @@ from math import ceil, comb, exp, log
 import numpy as np
 from scipy.special import chdtri, ndtr, ndtri
 
-from orangecontrib.kiedra.ranks import Codes
+from orangecontrib.kiedra.ranks import Codes, Numbers
 from orangecontrib.kiedra.screen.bits import BLOCK, LANES
 from orangecontrib.kiedra.screen.counting import COVERED_ORDER, COVERING_SHARE
 from orangecontrib.kiedra.screen.probing import Probes, row_chances
-from orangecontrib.kiedra.screen.response import Numbers
 from orangecontrib.kiedra.screen.tallies import TILE
 
 _WORK_PER_CELL, _LEAST_WORK, _MOST_WORK = 15e3, 0.3e9, 60e9
@@ -31,7 +30,7 @@ _SHARES = np.geomspace(1e-3, 0.5, 200)  # of the variance
 
 @dataclass(frozen=True)
 class Step:
-    """The search at one order: counting, or else a climb from a `beam` and `count` probes.
+    """One search at one order: a climb from a `beam` of sets, `count` `probes`, or else counting.
 
     `listed` sets get a second look.
     """
@@ -61,6 +60,8 @@ class Planner:
         The mean number of codes of a feature.
     agreement : float
         The chance that two rows agree on a feature.
+    evenness : float
+        How much of a feature's most even split shows in rows that agree on it; 1 for halves.
     deviance : float
         The statistic that a set would reach if it explained the outcome fully.
     probe_rows, probe_pairs : float
@@ -73,6 +74,7 @@ class Planner:
     contrasts: int
     levels: float
     agreement: float
+    evenness: float
     deviance: float
     probe_rows: float
     probe_pairs: float
@@ -82,10 +84,15 @@ class Planner:
         """Measure `ternary` (features, rows); of the `residuals`, only their sizes matter."""
         sample, (features, rows) = ternary[:: len(ternary) // 1000 + 1], ternary.shape
         shares = np.array([(sample == code).mean(axis=1) for code in range(3)])
-        levels, agreement = (shares > 0).sum(axis=0).mean(), (shares**2).sum(axis=0).mean()
+        levels, agreeing = (shares > 0).sum(axis=0).mean(), (shares**2).sum(axis=0)
+        # The mean square of the standardised split, among pairs of rows that agree.
+        part = shares.max(axis=0)
+        shown = part * (1 - part) + (agreeing - part**2) * part / (1 - part + 1e-9)
+        agreement, evenness = min(agreeing.mean(), 0.99), (shown / agreeing).mean()
         drawn = row_chances(residuals).sum(axis=1)
         sizes = rows, features, int(np.count_nonzero(residuals)), len(residuals)
-        return cls(*sizes, levels, agreement, deviance, drawn.sum(), drawn @ drawn / 2 + 1)
+        probing = drawn.sum(), drawn @ drawn / 2 + 1
+        return cls(*sizes, levels, agreement, evenness, deviance, *probing)
 
     def orders(self, max_order: int) -> list[int]:
         """The orders at which a strong effect could reach significance with these rows."""
@@ -116,33 +123,29 @@ class Planner:
         spent = sum(step.work for step in counted)
         return counted + self._climbs(others, min(_CLIMBING_SHARE * left, spent))
 
-    def coverage(self, max_order: int, effort: float) -> dict[int, float]:
-        """Per order, the chance that counting or a probe looks at any given set."""
-        steps = self.steps(max_order, effort)
-        coverage = dict.fromkeys(range(2, min(max_order, self.features) + 1), 0.0)
-        for order in self.orders(max_order):
-            coverage[order] = 1 - exp(-sum(self._looks(step, order) for step in steps))
-        return coverage
+    def coverage(self, steps: list[Step], order: int) -> float:
+        """The chance that counting or a probe looks at any given set of this `order`."""
+        return 1 - exp(-sum(self._looks(step, order) for step in steps))
 
     def effort_to_cover(self, order: int, max_order: int, effort: float) -> float:
         """The lowest effort, by doubling, at which coverage of a possible `order` reaches 99%."""
-        while self.coverage(max_order, effort)[order] < 0.99:
+        while self.coverage(self.steps(max_order, effort), order) < 0.99:
             effort *= 2
         return effort
 
     def chance_to_propose(self, steps: list[Step], order: int, shares: Numbers) -> Numbers:
         """That `steps` come upon a pure interaction which explains these `shares` of the signs.
 
-        For an effect of one size in all cells, a probe's z-score is
-        ``share * sqrt(pairs) * agreement / (1 - agreement)``.
+        For the product of the members' splits, a probe's z-score is
+        ``share * evenness ** order * sqrt(pairs) * agreement / (1 - agreement)``.
         """
-        agreement, sightings = min(self.agreement, 0.99), np.zeros(len(shares))
+        signal = shares * self.evenness**order * self.agreement / (1 - self.agreement)
+        sightings = np.zeros(len(shares))
         for step in steps:
             seen = 1.0
             if probes := step.probes:
-                pairs = min(probes.pairs, self.probe_pairs * agreement**probes.base)
-                z = shares * np.sqrt(pairs) * agreement / (1 - agreement)
-                seen = ndtr(z - probes.follow_above)
+                pairs = self._reached(probes.pairs, probes.base)
+                seen = ndtr(signal * np.sqrt(pairs) - probes.follow_above)
             sightings += self._looks(step, order) * seen
         return 1 - np.exp(-sightings)
 
@@ -190,9 +193,9 @@ class Planner:
         return max((self._probes(order, pairs, work, effort) for pairs in _PAIR_COUNTS), key=merit)
 
     def _probes(self, order: int, pairs: int, work: float, effort: float) -> Step:
-        base = round(log(pairs / self.probe_pairs) / log(min(self.agreement, 0.99)) - 0.25)
+        base = round(log(pairs / self.probe_pairs) / log(self.agreement) - 0.25)
         base = min(max(base, order - 2), _LARGEST_BASE, self.features - 2)
-        reached = min(pairs, self.probe_pairs * self.agreement**base)
+        reached = self._reached(pairs, base)
         couples, width = comb(self.features, 2), self.features + LANES
         each = (
             width**2 / 2 * (0.12 * reached / BLOCK + 0.1)
@@ -206,6 +209,10 @@ class Planner:
         probes = Probes(base, pairs, float(-ndtri(followed / couples)))
         count = ceil(min(work / each, _MOST_LOOKS * effort / self._chance(base, order)))
         return Step(order, count * each, FEWEST_LISTED, probes=probes, count=count)
+
+    def _reached(self, pairs: int, base: int) -> float:
+        """The pairs of rows that a probe finds, if it has room for so many."""
+        return min(pairs, self.probe_pairs * self.agreement**base)
 
     def _chance(self, base: int, order: int) -> float:
         """That a base holds all but at most two members of a given set."""

@@ -1,57 +1,109 @@
-"""The smallest interaction of each order that a scan would find 4 times in 5."""
+"""The smallest interaction of each order that a scan would find 4 times in 5.
 
+An effect is measured by ``z = sqrt(rows) * r``, where ``r`` is its correlation with the residuals.
+"""
+
+from collections.abc import Iterator
 from itertools import combinations
 
 import numpy as np
-from scipy.special import chdtri, chndtr
+from scipy.ndimage import gaussian_filter1d
+from scipy.special import chdtrc, chdtri
 
-from orangecontrib.kiedra.ranks import MISSING
-from orangecontrib.kiedra.screen.multiplicity import ALPHA, log_set_tests
+from orangecontrib.kiedra.ranks import Codes, Indices, Numbers
+from orangecontrib.kiedra.screen.multiplicity import log_set_tests
 from orangecontrib.kiedra.screen.null_model import NullModel
 from orangecontrib.kiedra.screen.plan import Planner, Step
+from orangecontrib.kiedra.screen.probing import row_chances
 from orangecontrib.kiedra.screen.tables import EMPTY, Table
+from orangecontrib.kiedra.screen.tails import p_value
+from orangecontrib.kiedra.significance import ALPHA
 
 POWER = 0.8
 _WHOLE = 0.9  # of the variance; no study meets such an effect
-_SAMPLED_SETS = 8
-_NONCENTRALITIES = np.geomspace(1, 1e6, 1400)
+_TRIALS = 12
+_STEP = 0.02  # of z
 
 
 def smallest_effects(null: NullModel, planner: Planner, steps: list[Step]) -> dict[int, float]:
     """Per order, the share of the outcome's variance that a pure interaction must explain.
 
-    The searches have to propose it, and its top-order test has to pass; that statistic is a
-    noncentral chi-square. An order in which no effect is found so often is left out.
+    The searches have to propose it, and its top-order test has to pass. Both see the same rows, in
+    which z is normal about its true value; so their chances are multiplied at each z, and then
+    averaged. An order in which no effect is found so often is left out.
     """
-    orders, sample = sorted({step.order for step in steps}), null.subjects.in_sets
-    complete = (null.subjects.codes(sample[:: len(sample) // 1000 + 1]) != MISSING).mean()
-    strata = np.bincount(null.response.strata) / planner.rows
-    residuals, effects = null.residuals(), {}
-    # What an effect explains of the signs of rows that are drawn by their residuals.
-    signs = _NONCENTRALITIES / max(abs(residuals).sum() ** 2 / ((residuals**2).sum() + 1e-300), 1)
+    orders, residuals, effects = sorted({step.order for step in steps}), null.residuals(), {}
+    z = np.arange(0, np.sqrt(planner.rows), _STEP)
+    # Probes draw rows by their residuals, and then see only the signs.
+    drawn = row_chances(residuals)
+    seen = np.vdot(drawn, abs(residuals)) / (drawn.sum() * np.linalg.norm(residuals) + 1e-300)
     for order in orders:
-        free, fitted = _usual_freedoms(null, order)
-        freedom, rows = planner.contrasts * max(free, 1), planner.rows * complete**order
         level = ALPHA * np.exp(-log_set_tests(planner.features, len(orders), order, 0, 0))
-        # Cells of one class add next to nothing, and the lower terms fit a part of any effect.
-        mixed = 1 - (strata ** (rows / planner.levels**order)).sum()
-        kept = max(mixed, 0) * max(rows - fitted, 0) / planner.rows
-        seen = _NONCENTRALITIES * kept / null.design_effect
-        passes = 1 - chndtr(chdtri(freedom, level), freedom, seen.clip(max=1e4))
-        enough = passes * planner.chance_to_propose(steps, order, signs) >= POWER
-        share = null.response.share_explained(_NONCENTRALITIES[enough.argmax()])
+        trials = list(_planted_tests(null, order, level))
+        passes = sum(
+            chdtrc(freedom - 1 + 1e-9, (chdtri(freedom, level) - efficiency * z**2).clip(0))
+            for freedom, efficiency in trials
+        ) / max(len(trials), 1)
+        found = passes * planner.chance_to_propose(steps, order, (seen * z) ** 2)
+        enough = gaussian_filter1d(found, 1 / _STEP) >= POWER
+        share = null.response.share_explained(z[enough.argmax()] ** 2)
         if enough.any() and share < _WHOLE:
             effects[order] = float(f"{share:.3g}")
     return effects
 
 
-def _usual_freedoms(null: NullModel, order: int) -> tuple[float, float]:
-    """The mean degrees of freedom of a top-order term, and of all below it, in occupied cells."""
-    rng, lower = np.random.default_rng(order), tuple(combinations(range(order), order - 1))
-    shares = []
-    for _ in range(_SAMPLED_SETS):
-        members = rng.choice(null.subjects.in_sets, order, replace=False)
-        table = Table.of(null.subjects.bins(members, null.rows), lower)
-        sizes = table.sums() + EMPTY
-        shares += (table.precision(1 / sizes).diagonal() / sizes)[sizes > 1].tolist()
-    return sum(shares) / _SAMPLED_SETS, (len(shares) - sum(shares)) / _SAMPLED_SETS
+def _planted_tests(null: NullModel, order: int, level: float) -> Iterator[tuple[float, float]]:
+    """The top-order test's degrees of freedom, and the share of ``z ** 2`` that it gains.
+
+    Gaps, sparse cells and robust errors all lower that share. It is measured on random sets of the
+    study's own features, each with an effect that is planted near the `level`.
+    """
+    rng, subjects, efficiencies = np.random.default_rng(order), null.subjects, [1.0]
+    lower = tuple(combinations(range(order), order - 1))
+    for _ in range(_TRIALS):
+        members = rng.choice(subjects.in_sets, order, replace=False)
+        if not len(complete := np.flatnonzero(subjects.complete(members)[null.rows])):
+            continue
+        bins, residuals = subjects.bins(members, null.rows[complete]), null.residuals()[:, complete]
+        table = Table.of(bins, lower)
+        precision = table.precision(variances := 1 / (table.sums() + EMPTY))
+        if (freedom := len(residuals) * table.freedoms(variances, precision).sum()) < 0.99:
+            continue
+        aim = (chdtri(freedom, level) - freedom) / max(float(np.mean(efficiencies)), 0.1)
+        residuals = np.array([*map(_standardised, residuals)])
+        effect = rng.choice([-1, 1]) * _effect(bins)
+        shuffled, correlation = _plant(effect, residuals[0], aim / len(null.rows), rng)
+        table, effect = Table.of(bins[:, shuffled], lower), effect[shuffled]
+        statistic = chdtri(freedom, p_value(null.test_table(complete, table).log_p))
+        # Pearson's statistic of all but the effect is what chance has added to this table.
+        residuals[0] = _standardised(residuals[0] - correlation * effect)
+        means = np.array([table.sums(line) * variances for line in residuals])
+        gained = statistic - np.vdot(means @ precision, means)
+        efficiencies.append(max(gained, 0) / max(len(null.rows) * correlation**2, 1))
+        yield max(freedom, 1), efficiencies[-1]
+
+
+def _effect(bins: Codes) -> Numbers:
+    """The product of each feature's commonest bin against the rest."""
+    splits = np.array([line == np.bincount(line).argmax() for line in bins])
+    return _standardised(np.prod(splits - splits.mean(axis=1, keepdims=True), axis=0))
+
+
+def _plant(
+    effect: Numbers, residuals: Numbers, share: float, rng: np.random.Generator
+) -> tuple[Indices, float]:
+    """An order of the rows of `effect` in which it explains about this `share` of `residuals`.
+
+    Also returns their correlation.
+    """
+    ascending, shuffled = np.argsort(effect), np.empty(len(effect), np.intp)
+    noise, weight = rng.normal(size=len(effect)), np.sqrt(share)
+    for _ in range(4):
+        shuffled[np.argsort(weight * residuals + noise)] = ascending
+        correlation = float(effect[shuffled] @ residuals / len(effect))
+        weight *= np.sqrt(share) / max(correlation, np.sqrt(share) / 4)
+    return shuffled, correlation
+
+
+def _standardised(values: Numbers) -> Numbers:
+    return (values - values.mean()) / (values.std() + 1e-300)

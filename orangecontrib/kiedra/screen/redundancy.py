@@ -6,12 +6,11 @@ from math import log
 import numpy as np
 from scipy.special import entr
 
-from orangecontrib.kiedra.ranks import MISSING
+from orangecontrib.kiedra.ranks import MISSING, Numbers
 from orangecontrib.kiedra.screen.binning import COARSE_CATEGORIES
 from orangecontrib.kiedra.screen.found import Found
 from orangecontrib.kiedra.screen.multiplicity import LOG_ALPHA
 from orangecontrib.kiedra.screen.null_model import NullModel
-from orangecontrib.kiedra.screen.response import Numbers
 from orangecontrib.kiedra.screen.sparse_tables import Counts, log_deviance_tail
 from orangecontrib.kiedra.screen.tails import p_value
 

@@ -3,9 +3,8 @@
 import numpy as np
 
 from orangecontrib.kiedra.compiling import compiled, inner
-from orangecontrib.kiedra.ranks import Codes, Indices
+from orangecontrib.kiedra.ranks import Codes, Indices, Numbers
 from orangecontrib.kiedra.screen.bits import HIGHEST_ORDER
-from orangecontrib.kiedra.screen.response import Numbers
 
 _SWEEPS = 3  # one is exact for independent features
 _MEAN, _WEIGHT, _FREEDOM = range(3)

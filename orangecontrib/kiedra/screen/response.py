@@ -6,9 +6,8 @@ from typing import NamedTuple, Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from orangecontrib.kiedra.ranks import Codes, Floats, Indices
-from orangecontrib.kiedra.screen.basis import Basis
-from orangecontrib.kiedra.screen.tables import Numbers as Numbers
+from orangecontrib.kiedra.ranks import Floats, Indices, Numbers
+from orangecontrib.kiedra.screen.families import Marks
 from orangecontrib.kiedra.screen.tables import Table
 
 
@@ -60,8 +59,8 @@ class Response(Protocol):
     def unexplained(self, fit: Fit) -> Numbers:
         """The outcome less what `fit` expects, as (equations, rows)."""
 
-    def test_features(self, fit: Fit, basis: Basis, codes: Codes, dispersion: float) -> Numbers:
-        """Each feature's unadjusted log p-value, for columns that are orthogonal to the design."""
+    def marks(self, fit: Fit) -> Marks:
+        """The outcome as the tests of single features take it, with `fit` as their null model."""
 
     def background(self, fit: Fit) -> Numbers:
         """What `fit` expects."""
@@ -81,7 +80,7 @@ class Response(Protocol):
         """What the searches for sets work on, as (contrasts, rows); 0 outside a contrast."""
 
     def share_explained(self, noncentrality: float) -> float:
-        """The share of the outcome's variance at which a test has this `noncentrality`."""
+        """The share of the outcome's variance at which a score test has this `noncentrality`."""
 
 
 class LinearResponse(Response):
@@ -98,8 +97,8 @@ class LinearResponse(Response):
 
 
 def is_every(rows: Indices, count: int) -> bool:
-    """Whether `Response.take` can keep what it has worked out."""
-    return np.array_equal(rows, np.arange(count))
+    """Whether taking these `rows` of so many changes nothing."""
+    return len(rows) == count and np.array_equal(rows, np.arange(count))
 
 
 def tertiles(scores: Numbers) -> Indices:

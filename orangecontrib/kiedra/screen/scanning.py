@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from orangecontrib.kiedra.ranks import Indices
+from orangecontrib.kiedra.ranks import Indices, Numbers
 from orangecontrib.kiedra.screen import counting, probing
 from orangecontrib.kiedra.screen.bits import HIGHEST_ORDER, Best
 from orangecontrib.kiedra.screen.evidence import (
@@ -23,7 +23,6 @@ from orangecontrib.kiedra.screen.null_model import NullModel
 from orangecontrib.kiedra.screen.plan import FEWEST_LISTED, Planner, Step, shards_for
 from orangecontrib.kiedra.screen.power import smallest_effects
 from orangecontrib.kiedra.screen.rescoring import table_scores
-from orangecontrib.kiedra.screen.response import Numbers
 from orangecontrib.kiedra.screen.subjects import Subjects, Term
 from orangecontrib.kiedra.screen.tails import p_value
 from orangecontrib.kiedra.screen.tallies import Votes, votes_of
@@ -87,7 +86,8 @@ def scan_subjects(
     # Tested once more, in the order in which any ranking tests them, so that the two agree.
     evidence = replace(with_sets(singles, evidence.proposals), proposals=evidence.proposals)
 
-    coverage = planner.coverage(max_order, effort)
+    coverage = dict.fromkeys(range(2, min(max_order, planner.features) + 1), 0.0)
+    coverage |= {order: planner.coverage(steps, order) for order in evidence.orders}
     short = [order for order in evidence.orders if coverage[order] < 0.95]
     needed = {order: planner.effort_to_cover(order, max_order, effort) for order in short}
     power = smallest_effects(null, planner, steps)

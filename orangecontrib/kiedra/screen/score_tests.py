@@ -10,7 +10,7 @@ import numpy as np
 from numpy import float32
 
 from orangecontrib.kiedra.compiling import compiled, inner
-from orangecontrib.kiedra.ranks import MISSING, Codes, Floats, Indices
+from orangecontrib.kiedra.ranks import MISSING, Codes, Floats, Indices, Numbers
 from orangecontrib.kiedra.screen.families import (
     Family,
     can_vary,
@@ -18,7 +18,6 @@ from orangecontrib.kiedra.screen.families import (
     fixes_variance,
     log_likelihood,
 )
-from orangecontrib.kiedra.screen.response import Numbers
 
 _NORMAL_UP_TO = 2.0  # the z-score, as in Dey et al. (2017)
 _MOST_STEPS = 50
@@ -68,20 +67,20 @@ def _tilt_to(
 
 @inner
 def _saddlepoint(
-    family: Family, scores: Floats, marks: Floats, odds: Floats, excess: float, work: Floats
+    family: Family, scores: Floats, marks: Floats, odds: Floats, shift: float, work: Floats
 ) -> float:
-    """The two-sided log p-value of ``scores @ y`` at `excess` above its mean.
+    """The two-sided log p-value of ``scores @ y`` at `shift` from what the `marks` give.
 
     Barndorff-Nielsen's (1986) ``r* = w + log(v / w) / w``, where ``w ** 2 / 2`` is the gain in
     log-likelihood from the tilt. At the very end of the range, Chernoff's ``exp(-w ** 2 / 2)`` is
     exact and smaller.
     """
-    aim, seen = _tilted(family, scores, odds, 0.0, work)[0] + excess, float32(0)
-    tilt, variance = _tilt_to(family, scores, odds, aim, work)
+    seen = float32(0)
     for k in range(scores.size):
         seen += scores[k] * marks[k]
+    tilt, variance = _tilt_to(family, scores, odds, seen + shift, work)
     gain = log_likelihood(family, marks, work[0]) - log_likelihood(family, marks, odds)
-    gain += tilt * (aim - seen)
+    gain += tilt * shift
     w, v = np.sqrt(2 * max(gain, 1e-9)), abs(tilt) * np.sqrt(variance)
     return min(_log_normal_tails(w + np.log(v / w + 1e-300) / w), -gain)
 
@@ -89,18 +88,20 @@ def _saddlepoint(
 @compiled
 def score_tests(
     family: Family,
+    marks: Floats,
+    odds: Floats,
     columns: Floats,
     starts: Indices,
     shares: Numbers,
+    explained: Floats,
     codes: Codes,
-    marks: Floats,
-    odds: Floats,
     dispersion: float,
 ) -> Numbers:
     """Each feature's log p-value: the least over its columns and `marks`, divided by its share.
 
     A feature with gaps is tested on its other rows, with an intercept of their own, so that gaps
-    which depend on the outcome are no evidence.
+    which depend on the outcome are no evidence. `explained` is the variance that the null model has
+    taken from each column; a rest that is tiny beside it is only rounding errors.
     """
     (lines, rows), log_p = marks.shape, np.zeros(len(codes))
     own_marks, own_odds = np.empty_like(marks), np.empty_like(odds)
@@ -152,7 +153,7 @@ def score_tests(
                     square += value * value * weight
                 centre = mean / (mass + 1e-30)
                 variance = square - centre * mean
-                if variance > 1e-4 * square + 1e-12:
+                if variance > 1e-4 * (square + mass * explained[first + at]) + 1e-12:
                     sums[at, line, 0] = centre
                     sums[at, line, 1] = (excess - centre * total) / spread[line]
                     z = abs(sums[at, line, 1]) / np.sqrt(variance)
@@ -170,7 +171,7 @@ def score_tests(
                     scores[:count],
                     own_marks[line, :count],
                     own_odds[line, :count],
-                    sums[at, line, 1],
+                    sums[at, line, 1] * (1 - spread[line]),
                     work,
                 )
             log_p[f], rough[at, line] = min(log_p[f], exact), 0

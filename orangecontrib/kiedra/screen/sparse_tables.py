@@ -8,8 +8,7 @@ from scipy.optimize import brentq
 from scipy.special import log_ndtr
 
 from orangecontrib.kiedra.compiling import compiled
-from orangecontrib.kiedra.ranks import Indices
-from orangecontrib.kiedra.screen.response import Numbers
+from orangecontrib.kiedra.ranks import Indices, Numbers
 
 _LEAST_CHANCE = 1e-100
 _DECIDED = 0.01  # a count with less variance is fitted at the end of its range, and has no freedom

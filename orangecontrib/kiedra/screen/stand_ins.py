@@ -5,10 +5,9 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import softmax
 
-from orangecontrib.kiedra.ranks import Floats, Indices
+from orangecontrib.kiedra.ranks import Floats, Indices, Numbers
 from orangecontrib.kiedra.screen.evidence import Evidence
 from orangecontrib.kiedra.screen.null_model import NullModel
-from orangecontrib.kiedra.screen.response import Numbers
 from orangecontrib.kiedra.screen.subjects import Term
 
 _CREDIBLE, _LEAST_CORRELATION = 0.95, 0.5  # both as in SuSiE

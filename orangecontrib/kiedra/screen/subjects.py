@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from orangecontrib.kiedra.ranks import MISSING, Codes, Floats, Indices
 from orangecontrib.kiedra.screen.basis import Basis, covariate_basis, feature_basis
 from orangecontrib.kiedra.screen.binning import coarsen
-from orangecontrib.kiedra.screen.response import Response
+from orangecontrib.kiedra.screen.response import Response, is_every
 
 Term = tuple[int, ...]  # one feature, or a whole interacting set, in ascending order
 
-_BLOCK_VALUES = 200_000  # whose columns stay in the processor's cache
+_BLOCK_VALUES = 100_000  # whose columns stay in the processor's cache
 
 
 class Source(Protocol):
@@ -73,22 +73,27 @@ class Subjects:
         """The codes of all rows."""
         return self.features.codes(np.asarray(features, np.intp))
 
-    def complete(self, features: Sequence[int]) -> NDArray[np.bool_]:
+    def complete(self, features: Sequence[int] | Indices) -> NDArray[np.bool_]:
         """Which rows have a value for all `features`."""
         return (self.codes(features) != MISSING).all(axis=0)
 
     def bins(self, features: Sequence[int] | Indices, rows: Indices) -> Codes:
         """The coarse bins (features, rows), whose cuts come from all rows."""
-        features = np.asarray(features, np.intp)
-        return coarsen(self.codes(features), self.features.levels[features]).take(rows, axis=1)
+        features, source = np.asarray(features, np.intp), self.features
+        bins = coarsen(self.codes(features), source.steps[features], source.levels[features])
+        return _of_rows(bins, rows)
 
     def basis(self, features: Sequence[int] | Indices, rows: Indices) -> tuple[Basis, Codes]:
         """The columns that are tested, and the codes that they come from."""
         features, source = np.asarray(features, np.intp), self.features
-        codes = self.codes(features).take(rows, axis=1)
+        codes = _of_rows(self.codes(features), rows)
         return feature_basis(codes, source.steps[features], source.levels[features]), codes
 
     def blocks(self, features: Indices) -> list[Indices]:
         """`features` in parts that are small enough to be read at once."""
         width = max(_BLOCK_VALUES // len(self.testable), 4)
         return [features[start : start + width] for start in range(0, len(features), width)]
+
+
+def _of_rows(codes: Codes, rows: Indices) -> Codes:
+    return codes if is_every(rows, codes.shape[1]) else codes.take(rows, axis=1)

@@ -10,24 +10,14 @@ from scipy.optimize import minimize
 from scipy.special import erfcx, log_ndtr
 
 from orangecontrib.kiedra.hazards import RiskSets
-from orangecontrib.kiedra.ranks import Codes, Floats, Indices
-from orangecontrib.kiedra.screen.basis import Basis
+from orangecontrib.kiedra.ranks import Floats, Indices, Numbers
 from orangecontrib.kiedra.screen.contrasts import Scores, on_every_scale
-from orangecontrib.kiedra.screen.families import POISSON
+from orangecontrib.kiedra.screen.families import POISSON, Marks
 from orangecontrib.kiedra.screen.logistic import RIDGE
-from orangecontrib.kiedra.screen.response import (
-    Fit,
-    LinearResponse,
-    Numbers,
-    Synergy,
-    is_every,
-    tertiles,
-)
-from orangecontrib.kiedra.screen.score_tests import score_tests
+from orangecontrib.kiedra.screen.response import Fit, LinearResponse, Synergy, is_every, tertiles
 from orangecontrib.kiedra.screen.tables import Table
 
 _SWEEPS = 4
-_EFFICIENCY = 0.7  # of the weaker of the two scales, beside Cox's test
 _LEAST_EXPECTED = 1e-12
 
 
@@ -68,10 +58,10 @@ class SurvivalResponse(LinearResponse):
         weights = np.maximum(self._sets.expected(risks), _LEAST_EXPECTED)
         return Fit(slopes[None], risks[None].astype(np.float32), weights)
 
-    def test_features(self, fit: Fit, basis: Basis, codes: Codes, dispersion: float) -> Numbers:
+    def marks(self, fit: Fit) -> Marks:
         expected = np.maximum(self._sets.expected(self.background(fit)[0]), _LEAST_EXPECTED)
         rows = (each[None].astype(np.float32) for each in (self._sets.event, np.log(expected)))
-        return score_tests(POISSON, *basis, codes, *rows, dispersion)
+        return Marks(POISSON, *rows)
 
     def with_cells(
         self, background: Numbers, sets: Sequence[NDArray[np.int32]]
@@ -96,7 +86,7 @@ class SurvivalResponse(LinearResponse):
 
     def share_explained(self, noncentrality: float) -> float:
         """Of the variance of the log time, were it exponential (Kent and O'Quigley, 1988)."""
-        return noncentrality / (noncentrality + _EFFICIENCY * self.deviance * np.pi**2 / 6)
+        return noncentrality / (self.deviance * np.pi**2 / 6)
 
     def _scales(self, background: Numbers) -> Iterator[Scores]:
         """The log hazard, and the log time."""

@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from orangecontrib.kiedra.ranks import Codes, Indices
+from orangecontrib.kiedra.ranks import Codes, Indices, Numbers
 
-Numbers = NDArray[np.float64]
 Terms = tuple[tuple[int, ...], ...]
 
 _MOST_CELLS = 400  # beyond, categories fold into three, as they do in the searches
@@ -51,8 +50,7 @@ class Table:
     def precision(self, variances: Numbers) -> Numbers:
         """``P = C' inv(C V C') C``, for cell means ``m`` with these `variances` ``V``.
 
-        ``m' P m`` is their misfit to the lower terms, ``V P m`` their residuals, and the diagonal
-        of ``V P`` each cell's share of the degrees of freedom.
+        ``m' P m`` is their misfit to the lower terms, and ``V P m`` their residuals.
         """
         contrasts, design = self.contrasts, self.design
         if 3 * len(design) < len(contrasts):  # the same, from the smaller system
@@ -61,6 +59,11 @@ class Table:
                 weighted @ design.T, weighted
             )
         return contrasts.T @ np.linalg.solve((contrasts * variances) @ contrasts.T, contrasts)
+
+    def freedoms(self, variances: Numbers, precision: Numbers | None = None) -> Numbers:
+        """Each occupied cell's share of the degrees of freedom: the diagonal of ``V P``."""
+        precision = self.precision(variances) if precision is None else precision
+        return precision.diagonal() * variances * (self.sums() > 0)
 
 
 @lru_cache(maxsize=32)

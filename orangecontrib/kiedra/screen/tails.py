@@ -4,9 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import chdtrc, gammaln
 
-from orangecontrib.kiedra.screen.response import Numbers
-
-_SMALLEST_P = 1e-300
+from orangecontrib.kiedra.ranks import Numbers
+from orangecontrib.kiedra.significance import SMALLEST_P
 
 
 def log_tail(statistic: ArrayLike, freedom: ArrayLike) -> Numbers:
@@ -14,9 +13,9 @@ def log_tail(statistic: ArrayLike, freedom: ArrayLike) -> Numbers:
     half, shape = np.maximum(statistic, 1e-12) / 2, np.maximum(freedom, 1) / 2
     tail = chdtrc(2 * shape, 2 * half)
     leading_term = (shape - 1) * np.log(half) - half - gammaln(shape)
-    return np.where(tail > _SMALLEST_P, np.log(np.maximum(tail, _SMALLEST_P)), leading_term)
+    return np.where(tail > SMALLEST_P, np.log(np.maximum(tail, SMALLEST_P)), leading_term)
 
 
 def p_value(log_p: ArrayLike) -> Numbers:
     """From an adjusted log p-value to a number that can be reported."""
-    return np.maximum(np.exp(np.minimum(log_p, 0)), _SMALLEST_P)
+    return np.maximum(np.exp(np.minimum(log_p, 0)), SMALLEST_P)

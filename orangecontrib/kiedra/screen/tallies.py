@@ -12,10 +12,9 @@ from numpy import float32, uint32
 from numpy.typing import NDArray
 
 from orangecontrib.kiedra.compiling import aligned_zeros, compiled, inner
-from orangecontrib.kiedra.ranks import Codes, Floats, Indices
+from orangecontrib.kiedra.ranks import Codes, Floats, Indices, Numbers
 from orangecontrib.kiedra.screen.bits import Words
 from orangecontrib.kiedra.screen.lanes import WIDTH, floats, load, store
-from orangecontrib.kiedra.screen.response import Numbers
 
 TILE = 8 * WIDTH
 _RUN = 15  # lines whose sum fits four bits

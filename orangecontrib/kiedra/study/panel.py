@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from orangecontrib.kiedra.data import splits
-from orangecontrib.kiedra.screen.multiplicity import ALPHA
+from orangecontrib.kiedra.significance import ALPHA
 from orangecontrib.kiedra.study.curve import Curve
 from orangecontrib.kiedra.study.evaluator import Evaluator
 from orangecontrib.kiedra.study.findings import PanelStep, Run

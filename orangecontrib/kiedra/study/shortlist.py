@@ -8,12 +8,12 @@ from scipy.special import logit
 
 from orangecontrib.kiedra.screen.evidence import Evidence
 from orangecontrib.kiedra.screen.multiplicity import (
-    ALPHA,
     LOG_ALPHA,
     false_discovery_rates,
     log_feature_tests,
 )
 from orangecontrib.kiedra.screen.subjects import Term
+from orangecontrib.kiedra.significance import ALPHA
 from orangecontrib.kiedra.wrapper.sample import Weights
 
 FALSE_DISCOVERIES = 0.2

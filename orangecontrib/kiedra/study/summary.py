@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterable, Sequence
 
 from orangecontrib.kiedra.data.wording import counted
+from orangecontrib.kiedra.significance import SMALLEST_P
 from orangecontrib.kiedra.study.findings import Findings, HeldOut, Interaction, Signal
 
-SMALLEST_P = 1e-300
 _MOST_NAMES = 8
 _MOST_SETS = 3
 _METRIC_NAMES = {

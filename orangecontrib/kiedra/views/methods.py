@@ -118,7 +118,7 @@ def _tested(findings: Findings) -> list[str]:
         "proposed by the scan of all rows only if its own rows bore that set out.",
         f"Synergy was tested by {synergy}, and redundancy by the dependence of two features among "
         "rows of like outcome.",
-        *(_JOINT_AND_MASKING if findings.power else ()),
+        *(_JOINT_AND_MASKING if findings.tells_signals else ()),
         "P-values were adjusted for the search by Bonferroni's method.",
         "Features were selected only if the study as a whole was significant at 0.05.",
         *((*_SIGNALS_AND_PANEL, calibration) if findings.tells_signals else ()),

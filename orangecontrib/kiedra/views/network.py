@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from orangecontrib.kiedra.data.wording import counted
+from orangecontrib.kiedra.significance import ALPHA
 from orangecontrib.kiedra.study.findings import CoSelection, Feature, Findings, Interaction, Kind
 from orangecontrib.kiedra.study.summary import describe_masks, format_p, state_p
 from orangecontrib.kiedra.views.ranking import ranked
@@ -160,7 +161,7 @@ def explain_link(link: Link) -> str:
         return f"{words[0].upper()}{words[1:]}."
     if link.top_order is None or len(link.features) == 2:
         return ""
-    verdict = "is needed" if link.top_order < 0.05 else "is not shown to be needed"
+    verdict = "is needed" if link.top_order < ALPHA else "is not shown to be needed"
     term = f"The {len(link.features)}-way term {verdict} beside the smaller sets"
     return f"{term} ({state_p(link.top_order)}, unadjusted)."
 
