@@ -72,6 +72,8 @@ setup(
             "scikit-survival>=0.24",
             "statsmodels",
         ],
+        # pgenlib and cyvcf2 have no wheels for Windows.
+        "genomes": ["cyvcf2>=0.31", "pgenlib>=0.94"],
         "dask": ["dask", "distributed"],
         "benchmarks": [
             "Boruta",

@@ -11,7 +11,6 @@ from scipy import special, stats
 from benchmarks.common import (
     FIRST_SEED,
     PROBLEMS,
-    data_path,
     epistasis,
     header,
     main,
@@ -20,9 +19,7 @@ from benchmarks.common import (
     seeds,
 )
 from orangecontrib.kiedra import Kiedra, scan
-from orangecontrib.kiedra.data.reading import read_table
 from orangecontrib.kiedra.screen import plan
-from orangecontrib.kiedra.study.summary import describe_masks
 
 REDRAWN = (0.3, 0.4, 0.5, 0.6)
 
@@ -178,21 +175,11 @@ def _kinds(model: str, seed: int) -> list[bool]:
     return ["synergy" in kinds, "masking" in kinds]
 
 
-def mice(trait: str) -> tuple[pd.DataFrame, pd.Series]:
-    """The genotypes of the mice that have a value for `trait`, and those values."""
-    frame = read_table(data_path("genomes/mice.bed")).set_index("IID")
-    y = pd.read_csv(data_path("genomes/mice.pheno"), sep="\t", index_col="IID")[trait].dropna()
-    return frame.loc[y.index].drop(columns=["FID", "PAT", "MAT", "SEX", "PHENOTYPE"]), y
-
-
 def masking() -> None:
-    """Two SNPs of ten, on 5,000 rows, in 100 seeds; and black coat in the mice"""
+    """Two SNPs of ten, on 5,000 rows, in 100 seeds"""
     header("Effects that add as", "Synergy", "Masking")
     for model in _ADDING:
         row(model, *np.sum([_kinds(model, seed) for seed in seeds(100)], axis=0))
-    for each in Kiedra(random_state=seeds(1)[0]).fit(*mice("black")).findings_.interactions:
-        if each.kind != "redundancy":
-            print(each.kind, each.features, f"{each.p_value:.0e}", describe_masks(each))
 
 
 if __name__ == "__main__":

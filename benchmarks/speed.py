@@ -26,7 +26,7 @@ from benchmarks.common import (
     row,
     seconds,
 )
-from benchmarks.power import mice
+from benchmarks.genomes import measured
 from benchmarks.studies import table as real_study
 from orangecontrib.kiedra import BMDA, Kiedra, WrapperCost, scan
 from orangecontrib.kiedra.screen import counting
@@ -185,23 +185,33 @@ def interactions() -> None:
 
 
 def _compare_pairs(trait: str, *flags: str) -> None:
-    X, y = mice(trait)
-    null = scan(X, y, max_order=2).evidence.null
+    X, y = measured("mice", trait)
+    null = scan(X, y, max_order=2, kinship=False).evidence.null
     bins = null.subjects.bins(null.subjects.candidates, null.rows)
     counted = seconds(lambda: counting.count(votes_of(bins, null.residuals()), 2, 0, 1, 256), 3)
-    whole = seconds(lambda: scan(X, y, max_order=2, n_jobs=1), 3)
+    whole, adjusted = (
+        seconds(lambda kinship=kinship: scan(X, y, max_order=2, n_jobs=1, kinship=kinship), 3)
+        for kinship in (False, True)
+    )
     with tempfile.TemporaryDirectory() as folder:
         stem = data_path("genomes/mice")
         command = ["plink1.9", "--bfile", stem, "--pheno", f"{stem}.pheno", "--pheno-name", trait]
         command += ["--allow-no-sex", "--threads", "1", "--out", f"{folder}/pairs", *flags]
         theirs = seconds(lambda: subprocess.run(command, check=True, capture_output=True))
-    ours = (f"{taken:.2f} ({theirs / taken:.0f}x)" for taken in (counted, whole))
+    ours = (f"{taken:.2f} ({theirs / taken:.0f}x)" for taken in (counted, whole, adjusted))
     row(trait, f"`{' '.join(flags)}`", f"{theirs:.1f}", *ours)
 
 
 def pairs() -> None:
     """All pairs of the mice on one core, against plink1.9"""
-    header("Trait", "PLINK's test", "PLINK (s)", "Counting the pairs (s)", "The whole scan (s)")
+    header(
+        "Trait",
+        "PLINK's test",
+        "PLINK (s)",
+        "Counting (s)",
+        "The whole scan (s)",
+        "With kinship (s)",
+    )
     _compare_pairs("black", "--fast-epistasis", "boost")
     _compare_pairs("Biochem.HDL", "--epistasis")
 

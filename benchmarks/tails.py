@@ -34,7 +34,8 @@ def _below(kind: str, order: int, commonest: float, seed: int) -> np.ndarray:
     if kind == BESIDE_A_COVARIATE:
         X = np.c_[X, 2.5 * y + rng.normal(size=ROWS)]
     data = prepare(X, y, None, range(SNPS, X.shape[1]))
-    subjects = Subjects(data.features, outcome_of(data, y).response, data.candidates, data.kept)
+    response, no_snps = outcome_of(data, y).response, np.full(len(data.names), -1)
+    subjects = Subjects(data.features, response, data.candidates, no_snps, data.kept)
     null = NullModel.of(subjects, np.arange(ROWS))
     sets = np.unique(np.sort(rng.choice(data.candidates, (3 * SETS, order))), axis=0)
     sets = rng.permutation(sets[np.diff(sets).all(axis=1)])[:SETS]

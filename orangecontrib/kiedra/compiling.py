@@ -20,7 +20,7 @@ _OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
 }
 _HERE = Path(__file__)
-_PATTERNS = ("compiling.py", "ranks.py", "screen/*.py", "wrapper/*.py")
+_PATTERNS = ("compiling.py", "ranks.py", "two_bits.py", "screen/*.py", "wrapper/*.py")
 _SOURCES = [path for pattern in _PATTERNS for path in _HERE.parent.glob(pattern)]
 _DIGEST = sha256(b"".join(path.read_bytes() for path in sorted(_SOURCES))).hexdigest()
 

@@ -16,6 +16,8 @@ class Stage(IntEnum):
     MODEL = 4
     RANKING = 5
     RESCORING = 6
+    CROSSING = 7
+    EFFECTS = 8
 
 
 Key = tuple[int, ...]

@@ -16,12 +16,14 @@ from sklearn.svm import NuSVC
 from orangecontrib.kiedra import SVM
 from orangecontrib.kiedra.bridge import selection
 from orangecontrib.kiedra.bridge.estimators import to_estimator
+from orangecontrib.kiedra.bridge.formats import BedReader
 from orangecontrib.kiedra.bridge.learners import KiedraLearner, WeightedSVMLearner, orange_model
 from orangecontrib.kiedra.bridge.selection import SelectPanel, run_study
 from orangecontrib.kiedra.bridge.sources import from_file, from_table, study_tables
 from orangecontrib.kiedra.bridge.tables import to_table
 from orangecontrib.kiedra.data.design import Design, apply_design
 from orangecontrib.kiedra.study.recipe import Recipe
+from tests.genomes import write_bed
 from tests.planted import TRUTH, noise_table, planted_frame, planted_table
 
 QUICK = Recipe(runs=3)
@@ -91,6 +93,19 @@ def test_the_selection_is_made_anew_in_each_fold(monkeypatch, as_preprocessor):
     results = CrossValidation(k=2)(planted_table(), *arguments, suppresses_exceptions=False)
     assert seen == [80, 80]
     assert CA(results)[0] > 0.75
+
+
+def test_a_model_matches_another_cohorts_alleles(tmp_path):
+    rng = np.random.default_rng(0)
+    values = rng.binomial(2, 0.4, (200, 3))
+    status = 1 + (rng.random(200) < 0.1 + 0.4 * values[:, 0])
+    ours = write_bed(tmp_path / "a.bed", values, pheno=status)
+    alleles = {"allele_1": ["G"] * 3, "allele_2": ["A"] * 3}
+    theirs = write_bed(tmp_path / "b.bed", 2 - values, pheno=status, **alleles)
+    ours, theirs = (BedReader(str(path)).read() for path in (ours, theirs))
+    model = KiedraLearner(Recipe(runs=2))(ours)
+    assert len(set(model(ours))) == 2
+    np.testing.assert_array_equal(model(theirs), model(ours))
 
 
 def test_nothing_found_gives_the_majority_class():

@@ -41,7 +41,7 @@ def test_every_option_and_optimizer_is_offered_and_documented():
     assert set(OPTIMIZERS) == names - {"Optimizer"}
     manual = (DOC / "command-line.md").read_text()
     for option in vars(parser().parse_args(["run", "file"])).keys() - {"command", "file"}:
-        assert f"`--{option.replace('_', '-')}" in manual
+        assert any(f"`--{no}{option.replace('_', '-')}" in manual for no in ("", "no-"))
 
 
 def test_options_reach_the_study_and_json_stands_alone(file, capsys):

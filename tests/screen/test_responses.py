@@ -22,7 +22,8 @@ ROWS = 1500
 def null_model(X, response, kept=()):
     names = tuple(map(str, range(X.shape[1])))
     source = TableSource(np.asfortranarray(X, np.float32), names, (None,) * len(names))
-    subjects = Subjects(source, response, np.setdiff1d(range(len(names)), kept), kept)
+    candidates, no_snps = np.setdiff1d(range(len(names)), kept), np.full(len(names), -1)
+    subjects = Subjects(source, response, candidates, no_snps, kept)
     return NullModel.of(subjects, np.arange(len(X)))
 
 

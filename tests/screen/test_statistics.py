@@ -26,7 +26,9 @@ def subjects_of(X, y, levels=0, kept=()):
     categories = (tuple(map(str, range(levels))) or None,) * len(names)
     source = TableSource(np.asfortranarray(X, np.float32), names, categories)
     candidates = np.setdiff1d(np.arange(len(names)), kept)
-    return Subjects(source, ClassResponse(y, y.max() + 1), candidates, kept)
+    return Subjects(
+        source, ClassResponse(y, y.max() + 1), candidates, np.full(len(source.names), -1), kept
+    )
 
 
 def coded(column):

@@ -13,8 +13,10 @@ from Orange.widgets.tests.base import WidgetTest
 from orangecontrib.kiedra.bridge.tables import study_inputs, to_table
 from orangecontrib.kiedra.data.formats import READINGS
 from orangecontrib.kiedra.data.preparation import prepare
+from orangecontrib.kiedra.data.variants import variants_of
 from orangecontrib.kiedra.widgets.owstudydata import READING_TITLES, OWStudyData
 from tests.example_study import assert_same_study, dataset_of, example_frame, mentions
+from tests.genomes import write_bed
 
 
 class TestStudyData(WidgetTest):
@@ -49,6 +51,30 @@ class TestStudyData(WidgetTest):
             "AA, AG, GG",
         ]
         assert self.cell("<b>id</b>", 4) == "left out: a row number"
+
+    def test_sheets_are_joined_and_move_with_the_workflow(self):
+        rng, folder = np.random.default_rng(0), self.file.parent
+        bed = write_bed(folder / "a.bed", rng.binomial(2, 0.4, (40, 3)))
+        for name, columns in ("a.pheno", "hdl ldl"), ("a.covar", "age bmi"):
+            rows = (f"I{at} {rng.random():.3f} {rng.random():.3f}\n" for at in range(40))
+            (folder / name).write_text(f"#IID {columns}\n" + "".join(rows))
+        self.widget.open_file(bed)
+        self.widget.open_sheet("pheno", folder / "a.pheno")
+        self.widget.open_sheet("covar", folder / "a.covar")
+        self.widget.set_role(["ldl"], "target")
+        X, y, _, keep, _ = study_inputs(self.output())
+        assert (y.name, keep) == ("ldl", ("age", "bmi"))
+        assert "hdl" not in X
+        assert variants_of(X)["rs1"].place == "1:101"
+
+        with patch.object(OWStudyData, "workflowEnv", lambda _: {"basedir": str(folder.parent)}):
+            self.widget.workflowEnvChanged("basedir", str(folder.parent), None)
+        stored = self.widget.settingsHandler.pack_data(self.widget)
+        moved = folder.parent.rename(self.folder / "second")
+        with patch.object(OWStudyData, "workflowEnv", lambda _: {"basedir": str(moved)}):
+            assert study_inputs(self.restore(**stored)).keep == ("age", "bmi")
+            self.widget.sheet_fields["covar"].remove.click()
+            assert study_inputs(self.output()).keep == ()
 
     def open_messy(self):
         rng, who = np.random.default_rng(0), np.arange(60) // 3

@@ -24,6 +24,7 @@ WIDGETS = [
     "Kiedra",
     "Relevance Rank",
     "Dependency Map",
+    "Genome Plot",
     "Black Box Tester",
 ]
 

@@ -18,7 +18,8 @@ class _Reader:
 
         frame = read_table(self.filename)
         roles = assign_roles(frame)
-        table = to_table(noted(frame, *roles.notes), roles.target, roles.group, time=roles.time)
+        others = roles.group, frame.attrs.get("keep", ()), roles.ignored, roles.time
+        table = to_table(noted(frame, *roles.notes), roles.target, *others)
         table.name = Path(self.filename).stem
         return table
 
@@ -31,6 +32,11 @@ class ArffReader(_Reader, FileFormat):
 class BedReader(_Reader, FileFormat):
     EXTENSIONS = (".bed",)
     DESCRIPTION = "PLINK binary genotypes"
+
+
+class PgenReader(_Reader, FileFormat):
+    EXTENSIONS = (".pgen",)
+    DESCRIPTION = "PLINK 2 binary genotypes"
 
 
 class RawReader(_Reader, FileFormat):

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    import pandas as pd
     from Orange.data import Table
 
     from orangecontrib.kiedra.search import Optimizer, Problem
@@ -37,7 +38,8 @@ class Search:
 
 @dataclass(frozen=True, eq=False)
 class StudyResult:
-    """Findings with the table that they came from."""
+    """Findings with the table that they came from, and the study's table of SNPs, if any."""
 
     findings: Findings
     data: Table
+    associations: pd.DataFrame | None = None

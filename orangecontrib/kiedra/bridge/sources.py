@@ -14,6 +14,7 @@ from orangecontrib.kiedra.bridge.domains import with_transformations
 from orangecontrib.kiedra.bridge.tables import to_table, whole_frame
 from orangecontrib.kiedra.data.columns import noted
 from orangecontrib.kiedra.data.design import GROUP, IGNORED, KEPT, TARGET, TIME, Designed
+from orangecontrib.kiedra.data.limits import SNP_COLUMNS
 from orangecontrib.kiedra.data.reading import read_cells
 from orangecontrib.kiedra.data.simulation import Effect, simulate
 from orangecontrib.kiedra.data.wording import listed
@@ -30,8 +31,8 @@ class Source(NamedTuple):
     domain: Domain | None = None  # if it came over a wire
 
 
-def from_file(path: Path) -> Source:
-    return Source(path.name.partition(".")[0], read_cells(path))
+def from_file(path: Path, pheno: Path | None = None, covar: Path | None = None) -> Source:
+    return Source(path.name.partition(".")[0], read_cells(path, pheno, covar, None, SNP_COLUMNS))
 
 
 def from_table(table: Table) -> Source:

@@ -6,9 +6,17 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table, Variable
+from Orange.data import (
+    ContinuousVariable,
+    DiscreteVariable,
+    Domain,
+    StringVariable,
+    Table,
+    Variable,
+)
 from scipy import sparse
 
+from orangecontrib.kiedra.bridge.snps import snp_variables
 from orangecontrib.kiedra.bridge.targets import (
     asked_outcome,
     class_variables,
@@ -30,13 +38,16 @@ from orangecontrib.kiedra.data.design import FEATURE, GROUP, IGNORED, KEPT
 from orangecontrib.kiedra.data.formats import LABELS, TICKS, formats_of, second_name
 from orangecontrib.kiedra.data.inference import read_column
 from orangecontrib.kiedra.data.limits import check_size
+from orangecontrib.kiedra.data.on_disk import ON_DISK
 from orangecontrib.kiedra.data.outcomes import read_target
 from orangecontrib.kiedra.data.patients import TAKEN_AS_GROUP
 from orangecontrib.kiedra.data.roles import patient_among
+from orangecontrib.kiedra.data.variants import variants_of, with_variants
 from orangecontrib.kiedra.data.wording import IGNORED_WEIGHTS, Remarks, listed
 
 ROLE = "kiedra"  # a key of Variable.attributes
-NOTES, FORMATS = "kiedra notes", "kiedra formats"  # keys of Table.attributes
+# Keys of Table.attributes.
+NOTES, FORMATS, VARIANTS = "kiedra notes", "kiedra formats", "kiedra variants"
 
 
 class StudyInputs(NamedTuple):
@@ -67,7 +78,8 @@ def to_table(
     frame = clean_frame(without(frame, names))
     ignored = {*ignore, *frame.attrs.get("ignore", ())} - {group}
     others = [*([] if group is None else [group]), *frame.columns[frame.columns.isin(ignored)]]
-    attributes, X = _variables(without(frame, others))
+    others = [name for name in others if name != ON_DISK]
+    attributes, X = _variables(without(frame, [*others, ON_DISK]))
     metas, meta_values = _variables(derived(frame[others], frame))
     roles = dict.fromkeys(frame.attrs.get("trusted", ()), FEATURE) | dict.fromkeys(keep, KEPT)
     for variable in attributes:
@@ -75,10 +87,15 @@ def to_table(
             variable.attributes[ROLE] = roles[variable.name]
     for variable in metas:
         variable.attributes[ROLE] = GROUP if variable.name == group else IGNORED
+    if ON_DISK in frame.columns and ON_DISK not in ignored:
+        metas.append(StringVariable(ON_DISK))
+        metas[-1].attributes[ROLE] = FEATURE
+        meta_values = np.column_stack([meta_values, frame[ON_DISK].to_numpy(object)])
     table = Table.from_numpy(Domain(attributes, class_vars, metas), X, y, meta_values)
     table.attributes[NOTES] = [*frame.attrs["notes"], *target_notes]
-    if "formats" in frame.attrs:
-        table.attributes[FORMATS] = frame.attrs["formats"]
+    for key, name in (FORMATS, "formats"), (VARIANTS, "variants"):
+        if name in frame.attrs:
+            table.attributes[key] = frame.attrs[name]
     return table
 
 
@@ -121,8 +138,9 @@ def study_inputs(table: Table) -> StudyInputs:
 
 
 def features_frame(table: Table) -> pd.DataFrame:
-    """The features, followed by the columns of numbers that Orange's loader took for text."""
-    return _beside(_attributes_frame(table), [column_of(table, each) for each in _misread(table)])
+    """The features, followed by those that Orange holds among the metas."""
+    texts = [column_of(table, each) for each in _text_features(table)]
+    return _beside(_attributes_frame(table), texts)
 
 
 def whole_frame(table: Table) -> pd.DataFrame:
@@ -130,10 +148,10 @@ def whole_frame(table: Table) -> pd.DataFrame:
     domain = table.domain
     others = [*domain.metas, *domain.class_vars]
     frame = _beside(_attributes_frame(table), [column_of(table, each) for each in others])
-    misread = _misread(table)
-    unused = [*(each for each in domain.metas if each not in misread), *domain.class_vars[1:]]
+    texts = _text_features(table)
+    unused = [*(each for each in domain.metas if each not in texts), *domain.class_vars[1:]]
     frame.attrs["ignore"] = [each.name for each in unused]
-    frame.attrs["metas"] = [each.name for each in _plain_metas(table) if each not in misread]
+    frame.attrs["metas"] = [each.name for each in _plain_metas(table) if each not in texts]
     for key, variables in ("target", domain.class_vars), ("group", _with_role(domain.metas, GROUP)):
         if variables:
             frame.attrs[key] = variables[0].name
@@ -148,16 +166,26 @@ def with_features(table: Table, names: Iterable[str]) -> Table:
     """The Table with only those of these features that it has, its target and its metas."""
     domain = table.domain
     attributes = {each.name: each for each in domain.attributes}
-    wanted = dict.fromkeys(source_in(domain, name) for name in names)
-    unwanted = [each for each in _misread(table) if each.name not in wanted]
+    names = list(names)
+    snps = snp_variables(table, [name for name in names if name not in domain])
+    attributes |= {each.name: each for each in snps}
+    wanted = dict.fromkeys(n if n in attributes else source_in(domain, n) for n in names)
+    unwanted = [each for each in _text_features(table) if each.name not in {*wanted} - {ON_DISK}]
     chosen = [attributes[name] for name in wanted if name in attributes]
     metas = [each for each in domain.metas if each not in unwanted]
-    return table.transform(Domain(chosen, domain.class_vars, metas))
+    chosen_table = table.transform(Domain(chosen, domain.class_vars, metas))
+    if snps:
+        known = pd.DataFrame()
+        known.attrs["variants"] = table.attributes.get(VARIANTS, "{}")
+        with_variants(known, variants_of(known) | {each.name: snps[each] for each in snps})
+        chosen_table.attributes = {**table.attributes, VARIANTS: known.attrs["variants"]}
+    return chosen_table
 
 
 def source_in(domain: Domain, feature: str) -> str:
-    """The column that holds a feature: its own, or one with cells such as ``120/80``."""
-    return feature if feature in domain else feature.removesuffix(second_name(""))
+    """The column that holds a feature: its own, one with cells such as ``120/80``, or `ON_DISK`."""
+    source = feature if feature in domain else feature.removesuffix(second_name(""))
+    return ON_DISK if source not in domain and ON_DISK in domain else source
 
 
 def _with_role(variables: Sequence[Variable], role: str) -> list[Variable]:
@@ -168,11 +196,11 @@ def _plain_metas(table: Table) -> list[Variable]:
     return [each for each in table.domain.metas if ROLE not in each.attributes]
 
 
-def _misread(table: Table) -> list[Variable]:
-    """Text metas that hold values, but for cells such as ``N/A``, ``1,5`` or ``102 mg/dL``."""
-    found = []
+def _text_features(table: Table) -> list[Variable]:
+    """SNPs on disk, and text metas that are numbers but for cells such as ``N/A`` or ``1,5``."""
+    found = [each for each in table.domain.metas if each.name == ON_DISK]
     for variable in _plain_metas(table):
-        if variable.is_string:
+        if variable.is_string and variable.name != ON_DISK:
             cells = column_of(table, variable)
             plain = all(is_number(str(cell)) for cell in cells.dropna().unique() if cell)
             if not plain and read_column(cells).format.kind not in (LABELS, TICKS):
@@ -189,6 +217,7 @@ def _attributes_frame(table: Table) -> pd.DataFrame:
         "keep": [each.name for each in _with_role(variables, KEPT)],
         "trusted": [each.name for each in _with_role(variables, FEATURE)],
         "formats": table.attributes.get(FORMATS, "{}"),
+        "variants": table.attributes.get(VARIANTS, "{}"),
     }
     coded = [at for at, each in enumerate(variables) if each.is_discrete or each.is_time]
     columns = {at: decoded(X[:, at], variables[at]) for at in coded}

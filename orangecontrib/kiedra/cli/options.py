@@ -55,8 +55,11 @@ def _add_run_options(run: ArgumentParser) -> None:
         "file",
         metavar="FILE",
         type=Path,
-        help="CSV, TSV, .txt, .tab, .xlsx or ARFF, also gzipped; or PLINK .bed or .raw",
+        help="CSV, TSV, .txt, .tab, .xlsx or ARFF, also gzipped; PLINK .bed, .pgen or .raw; or VCF",
     )
+    add = run.add_argument_group("sheets of samples, joined by ID").add_argument
+    add("--pheno", metavar="FILE", type=Path, help="holds the target; PLINK's, or any table")
+    add("--covar", metavar="FILE", type=Path, help="all its columns are kept as covariates")
 
     add = run.add_argument_group("columns").add_argument
     add(
@@ -116,6 +119,12 @@ def _add_run_options(run: ArgumentParser) -> None:
         type=_number(float, lambda x: 0 < x < math.inf, "a number above 0"),
         default=Recipe.effort,
         help="multiplies the scan's work, and so its coverage and power (default: %(default)s)",
+    )
+    add(
+        "--no-kinship",
+        dest="kinship",
+        action="store_false",
+        help="do not adjust genotypes for relatedness and ancestry",
     )
     add(
         "--seed",

@@ -15,6 +15,8 @@ from tqdm import tqdm
 
 from orangecontrib.kiedra import search
 from orangecontrib.kiedra.cli.printing import INTERRUPTED, print_findings, tell
+from orangecontrib.kiedra.data.limits import SNP_COLUMNS
+from orangecontrib.kiedra.data.on_disk import feature_count
 from orangecontrib.kiedra.data.reading import read_table
 from orangecontrib.kiedra.data.roles import split_roles
 from orangecontrib.kiedra.study.findings import Findings
@@ -25,7 +27,14 @@ CONNECT_SECONDS = 10
 
 
 def main(options: Namespace) -> int:
-    table = read_table(options.file, dict(options.read))
+    table = read_table(
+        options.file,
+        dict(options.read),
+        pheno=options.pheno,
+        covar=options.covar,
+        target=options.target,
+        snp_columns=SNP_COLUMNS,
+    )
     X, y, groups = split_roles(
         table,
         options.target,
@@ -37,14 +46,15 @@ def main(options: Namespace) -> int:
     )
     del table
     if options.out is not None:
-        _check_folder(options.out, options.file)
+        _check_folder(options.out, [*filter(None, (options.file, options.pheno, options.covar))])
     target = " with ".join(reversed(pd.DataFrame(y).columns))
-    tell(f"The target is {target}; {len(X):,} rows and {X.shape[1]:,} features.")
+    tell(f"The target is {target}; {len(X):,} rows and {feature_count(X):,} features.")
     study = Recipe(
         optimizer=getattr(search, options.optimizer)() if options.optimizer else None,
         runs=options.runs,
         max_order=options.max_order,
         effort=options.effort,
+        kinship=options.kinship,
         random_state=options.seed,
         n_jobs=options.jobs,
         paper=options.paper,
@@ -61,25 +71,27 @@ def main(options: Namespace) -> int:
         print_findings(findings, options.json)
     finally:  # A closed pipe must not cost the files.
         if options.out is not None:
-            _save(findings, options.out, interrupted.is_set())
+            _save(findings, study.associations_, options.out, interrupted.is_set())
     return INTERRUPTED if interrupted.is_set() else 0
 
 
-def _save(findings: Findings, folder: Path, stopped: bool) -> None:
+def _save(
+    findings: Findings, associations: pd.DataFrame | None, folder: Path, stopped: bool
+) -> None:
     from orangecontrib.kiedra.views.export import holds_finished_study, save_results
 
     if stopped and holds_finished_study(folder):
         tell(f"Nothing was saved, to keep the finished study in {folder}.")
     else:
-        names = ", ".join(path.name for path in save_results(findings, folder))
+        names = ", ".join(path.name for path in save_results(findings, folder, associations))
         tell(f"Saved {names} in {folder}.")
 
 
-def _check_folder(folder: Path, source: Path) -> None:
+def _check_folder(folder: Path, sources: list[Path]) -> None:
     from orangecontrib.kiedra.views.export import check_folder
 
     try:
-        check_folder(folder, [source])
+        check_folder(folder, sources)
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
     except OSError as error:

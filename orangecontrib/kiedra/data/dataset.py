@@ -12,6 +12,8 @@ from .gaps import hot_deck
 from .source import FeatureSource
 from .target import Target
 
+_MODEL_SNPS, _MODEL_CELLS = 10_000, 20_000_000
+
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
@@ -44,6 +46,8 @@ class Dataset:
         Features that were taken as the group.
     notes : tuple of str
         Sentences that name whatever was dropped or changed.
+    on_disk : int
+        So many of the last features are SNPs that are read from their file.
     """
 
     features: FeatureSource
@@ -59,6 +63,7 @@ class Dataset:
     groups: pd.Series | None = None
     grouped_by: tuple[int, ...] = ()
     notes: tuple[str, ...] = ()
+    on_disk: int = 0
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -87,3 +92,15 @@ class Dataset:
     def candidates(self) -> NDArray[np.intp]:
         """The features that a search may choose from."""
         return np.setdiff1d(np.arange(len(self.names)), [*self.kept, *self.left_out])
+
+    @cached_property
+    def at_once(self) -> NDArray[np.intp]:
+        """The candidates of a model with all features: an even sample of the SNPs on disk."""
+        in_memory, snps = np.split(self.candidates, [self.candidates.searchsorted(self.in_memory)])
+        most = min(_MODEL_SNPS, _MODEL_CELLS // len(self.rows))
+        return np.r_[in_memory, snps[:: len(snps) // most + 1]]
+
+    @property
+    def in_memory(self) -> int:
+        """The number of features before those `on_disk`."""
+        return len(self.names) - self.on_disk

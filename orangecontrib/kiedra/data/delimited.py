@@ -15,6 +15,7 @@ from .columns import declared_nominal, holds_numbers, noted, numbers_in, unique_
 from .files import check_length, open_text, outline
 from .header import Header, find_header
 from .inference import MOST_DIGITS
+from .names import names_an_id
 from .numerals import POINT_GROUPS, is_doubtful
 from .wording import IGNORED_WEIGHTS
 
@@ -47,7 +48,8 @@ def _is_one_value(cell: str) -> bool:
     return not re.search(r"[\t;,|]|^[\d.]+ | [\d.]+$", cell) or bool(_COMMA.fullmatch(cell))
 
 
-def read_delimited(path: Path) -> pd.DataFrame:
+def read_delimited(path: Path, ids: bool = False) -> pd.DataFrame:
+    """With `ids`, the columns that may name the samples stay text, so that 007 is not 7."""
     head = [re.sub(r'"[^"]*"', "x", line) for line in islice(outline(path), HEAD)]
     if not head:
         raise ValueError("it is empty; choose a file that holds a table")
@@ -64,10 +66,10 @@ def read_delimited(path: Path) -> pd.DataFrame:
         splits.pop()
     best = max(splits, key=lambda split: (split.delimiter == "\t", split.whole, split.lines))
     check_length(outline(path), best.width)
-    return parse_text(open_text(path), best.delimiter)
+    return parse_text(open_text(path), best.delimiter, ids)
 
 
-def parse_text(text: IO[str], delimiter: str) -> pd.DataFrame:
+def parse_text(text: IO[str], delimiter: str, ids: bool = False) -> pd.DataFrame:
     def rows(count: int) -> list[list[str]]:
         text.seek(0)
         lines = iter(text.readline, "")
@@ -79,18 +81,20 @@ def parse_text(text: IO[str], delimiter: str) -> pd.DataFrame:
     width = max(len(header.names), *map(len, head[header.skip - 1 if header.skip else 0 :]))
     rows(header.skip)
     marks = _number_marks(head[header.skip :], delimiter)
-    long_numbers = {
+    as_text = {
         at: str
         for row in head[header.skip :]
         for at, cell in enumerate(row)
         if len(cell) > MOST_DIGITS and cell.isdigit()
     }
+    if ids:
+        as_text |= {at: str for at, name in enumerate(header.names) if not at or names_an_id(name)}
     try:
         chunks = pd.read_csv(
             text,
             sep=r"\s+" if delimiter == " " else delimiter,
             names=range(width),
-            dtype=long_numbers or None,
+            dtype=as_text or None,
             skipinitialspace=True,
             na_values=_MISSING_SPELLINGS,
             keep_default_na=False,

@@ -12,6 +12,7 @@ from .columns import clean_frame, noted, without
 from .description import Description
 from .filters import failing_genotypes
 from .formats import Format, formats_of, with_seconds
+from .on_disk import ON_DISK, OnDisk, unpacked
 from .preparation import prepare
 from .roles import assign_roles
 from .simulation import add_noise
@@ -61,6 +62,7 @@ class Designed:
     split: tuple[NDArray[np.intp], ...] = ()
     grouped_by: tuple[str, ...] = ()
     problem: str = ""
+    features: int = 0
 
     def having(self, role: str) -> list[str]:
         return [name for name, its_role in self.roles.items() if its_role == role]
@@ -72,10 +74,9 @@ class Designed:
         """The size of the study and of its split, then the notes."""
         if self.description is None:
             return [self.problem, *self.frame.attrs.get("notes", ())]
-        features = self.frame.shape[1] - sum(r not in (FEATURE, KEPT) for r in self.roles.values())
         training, test = map(len, self.split)
         return [
-            f"Data has {training + test:,} rows and {counted(features, 'feature')}. "
+            f"Data has {training + test:,} rows and {counted(self.features, 'feature')}. "
             f"Training Data and Test Data split them into {training:,} and {test:,}.",
             self.description.sentence(),
             *self.notes,
@@ -84,7 +85,7 @@ class Designed:
 
 def apply_design(frame: pd.DataFrame, design: Design) -> Designed:
     """Go as far as the table allows, so that roles can be seen and mended after a failure."""
-    frame = clean_frame(frame, design.readings)
+    frame = clean_frame(unpacked(frame, [*design.roles, *design.readings]), design.readings)
     result = Designed(frame, frame, formats_of(frame), _chosen_roles(frame, design.roles))
     try:
         result = _with_target(result, design)
@@ -116,7 +117,7 @@ def _with_target(result: Designed, design: Design) -> Designed:
     taken = [*result.having(FEATURE), *result.having(KEPT)]
     ignored = [name for name in result.having(IGNORED) if name not in metas]
     found = assign_roles(frame, target, group, ignored, taken, time, outcome, spared)
-    roles = dict(result.roles)
+    roles = dict.fromkeys(found.ignored, IGNORED) | dict(result.roles)
     for name, role in (found.target, TARGET), (found.time, TIME), (found.group, GROUP):
         roles |= {} if name is None else {name: role}
     for name in [name for name, role in roles.items() if role != FEATURE]:
@@ -146,10 +147,12 @@ def _with_features(result: Designed, design: Design) -> Designed:
             remarks.add(f"Left out as {reason}", name)
         frame = noted(without(result.frame, failing), *remarks.notes())
         result = replace(result, frame=frame, left_out=failing)
+    if on_disk := OnDisk.of(result.frame):
+        filtered = OnDisk(on_disk.bed, on_disk.rows, design.min_frequency, design.max_missing)
+        result = replace(result, frame=filtered.put_in(result.frame))
     if design.noise:
-        frame = add_noise(
-            result.frame, design.noise, design.noise_kind, design.seed, _features(result)
-        )
+        originals = without(_features(result), [ON_DISK])
+        frame = add_noise(result.frame, design.noise, design.noise_kind, design.seed, originals)
         result = replace(result, frame=frame)
     return result
 
@@ -167,6 +170,7 @@ def _with_split(result: Designed, design: Design) -> Designed:
         result,
         left_out={**result.left_out, **left_out},
         notes=dataset.notes,
+        features=len(dataset.names),
         description=dataset.target.description,
         formats={
             **result.formats,

@@ -1,14 +1,60 @@
 """Quality filters for genotype columns."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from .cells import genotype_of
-from .columns import Block, blocks
+from .columns import Block, blocks, slices
+from .variants import Variant
 from .wording import Remarks
+
+FEWEST_COPIES, LEAST_CALL_RATE = 5, 0.9  # the defaults of regenie, and of PLINK's --geno
+
+
+def poorly_typed(values: NDArray[np.float32], variants: Mapping[int, Variant]) -> dict[int, str]:
+    """Those of a genotype file's `variants` that fail the usual filters, with the reason."""
+    if not variants:
+        return {}
+    columns = np.array(list(variants))
+    copies, called = values.sum(axis=0)[columns], np.full(len(columns), len(values))
+    gapped = np.flatnonzero(np.isnan(copies))
+    for part in (gapped[piece] for piece in slices(len(values), len(gapped))):
+        cells = values[:, columns[part]]
+        copies[part], called[part] = np.nansum(cells, axis=0), (~np.isnan(cells)).sum(axis=0)
+    on_y = np.array([each.on_y for each in variants.values()])
+    failing = poorly_called(copies, called, len(values), on_y)
+    return {int(columns[at]): why for at, why in failing.items()}
+
+
+def poorly_called(
+    copies: NDArray[Any], called: NDArray[Any], rows: int, on_y: NDArray[np.bool_]
+) -> dict[int, str]:
+    """The same from each SNP's `copies` of its allele, and the number of rows that are `called`."""
+    rare = np.minimum(copies, 2 * called - copies) < FEWEST_COPIES
+    gapped = (called < LEAST_CALL_RATE * rows) & ~on_y
+    return {
+        **_marked(rare, f"a SNP with under {FEWEST_COPIES} copies of its minor allele"),
+        **_marked(gapped, f"a SNP that is called in under {LEAST_CALL_RATE:.0%} of rows"),
+    }
+
+
+def beyond_bounds(
+    minor: NDArray[Any], missing: NDArray[Any], min_frequency: float, max_missing: float
+) -> dict[int, str]:
+    """The genotypes whose `minor` allele or `missing` share breaks a user's own bounds."""
+    rare, gapped = minor < min_frequency, (missing > max_missing) & ~np.isnan(minor)
+    return {
+        **_marked(rare, f"a genotype with a minor allele under {100 * min_frequency:g}%"),
+        **_marked(gapped, f"a genotype missing in over {100 * max_missing:g}% of rows"),
+    }
+
+
+def _marked(marks: NDArray[np.bool_], reason: str) -> dict[int, str]:
+    return dict.fromkeys(np.flatnonzero(marks).tolist(), reason)
 
 
 def failing_genotypes(
@@ -24,15 +70,9 @@ def failing_genotypes(
     names = tuple(frame.columns)
     for block in blocks(frame, names, Remarks()):
         missing = np.isnan(block.values).mean(axis=0)
-        frequencies = _minor_frequencies(block)
-        for name, gaps, frequency in zip(names[block.columns], missing, frequencies, strict=True):
-            if np.isnan(frequency) or name in exempt:
-                continue
-            if gaps > max_missing:
-                failing[name] = f"a genotype missing in over {100 * max_missing:g}% of rows"
-            elif frequency < min_frequency:
-                failing[name] = f"a genotype with a minor allele under {100 * min_frequency:g}%"
-    return failing
+        found = beyond_bounds(_minor_frequencies(block), missing, min_frequency, max_missing)
+        failing |= {names[block.columns.start + at]: found[at] for at in sorted(found)}
+    return {name: why for name, why in failing.items() if name not in exempt}
 
 
 def _minor_frequencies(block: Block) -> NDArray[np.float64]:

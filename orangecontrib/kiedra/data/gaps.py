@@ -4,6 +4,8 @@ A test that was ordered only for the ill, or a batch of cases that was typed bad
 class by its gaps alone. That is no finding, so a learner must not see where the gaps are.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import chdtrc, xlogy
@@ -27,12 +29,20 @@ def telling_gaps(
         if (missing := np.isnan(values[:, piece])).any():
             gaps[piece] = missing.T.astype(np.float32) @ marks
     columns = columns[gaps[columns].any(axis=1)]
-    observed = np.stack([gaps[columns], sizes - gaps[columns]])
+    return telling_counts(gaps[columns], sizes, columns)
+
+
+def telling_counts(
+    gaps: NDArray[Any], sizes: NDArray[Any], columns: Indices
+) -> dict[int, NDArray[np.float64]]:
+    """The same from the `gaps` (columns, classes) of those that have any."""
+    observed = np.stack([gaps, sizes - gaps])
     expected = observed.sum(axis=2, keepdims=True) * sizes / sizes.sum()
     p_values = chdtrc(
         len(sizes) - 1, 2 * xlogy(observed, observed / expected).sum(axis=(0, 2)).clip(0)
     )
-    return {at: gaps[at] / sizes for at in columns[passes_fdr(p_values, len(columns))].tolist()}
+    telling = passes_fdr(p_values, len(columns))
+    return dict(zip(columns[telling].tolist(), gaps[telling] / sizes, strict=True))
 
 
 def passes_fdr(p_values: NDArray[np.float64], tests: float) -> NDArray[np.bool_]:

@@ -52,6 +52,8 @@ def exclude_misleading(
 ) -> Exclusions:
     """Leave out `flat` columns, identifiers, duplicates, and untrusted copies of the target."""
     found = Exclusions({**flat.left_out, **identifiers}, {}, {})
+    if not values.size:  # all features are on disk
+        return found
     leaks = target.leaks(values, found.usable(values.shape[1]))
     found.left_out.update({at: LEAK for at in leaks.copies if at not in trusted})
     found.suspects.update({at: "it copies the target" for at in leaks.copies if at in trusted})

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from .dataset import Dataset
 from .patients import same_patients
 from .repeats import find_copies, join_units
+from .schema import Schema
 from .target import as_series, read_groups
 
 Indices = NDArray[np.intp]
@@ -19,12 +20,12 @@ _FEWEST_ALIKE = 10  # rows in the same places, which luck does not make equal
 
 
 def overlap(
-    data: Dataset, values: NDArray[np.float32], labels: Indices, index: pd.Index, groups: Any
+    data: Dataset, X: Any, labels: Indices, index: pd.Index, groups: Any
 ) -> tuple[Marks, Indices]:
     """Mark the test rows that the study has seen, and number those that belong together."""
     columns = np.union1d(data.candidates, data.kept).astype(np.intp)
     columns, size = columns[:: -(-len(columns) // _COMPARED)], len(data.rows)
-    ours, theirs = data.features.floats(np.arange(size), columns), values[:, columns]
+    ours, theirs = data.features.floats(np.arange(size), columns), Schema.of(data, columns).align(X)
     both = np.asfortranarray(np.vstack([ours, theirs]))
     copies = find_copies(both, np.r_[data.target.labels, labels.clip(0)], np.arange(len(columns)))
     seen = (copies[size:] >= 0) & np.isin(copies[size:], copies[:size])
@@ -33,7 +34,7 @@ def overlap(
         if names.is_unique and names.nlevels == wanted.nlevels:
             seen |= _equal_in_place(ours, theirs, names.get_indexer(wanted))
 
-    own = read_groups(groups, len(values))[0]
+    own = read_groups(groups, len(theirs))[0]
     if groups is not None and data.groups is not None:
         cells = pd.concat([data.groups.astype(object), as_series(groups, "groups").astype(object)])
         numbers = read_groups(cells, len(cells))[0]

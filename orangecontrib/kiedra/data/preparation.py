@@ -1,15 +1,16 @@
 """From any table to a Dataset."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .columns import as_frame, derived, unique_names
+from .columns import as_frame, derived, unique_names, without
 from .dataset import Dataset
 from .features import Features, read_features
+from .filters import poorly_typed
 from .follow_up import endpoint_columns
 from .formats import LABELS, formats_of, second_name
 from .gaps import telling_gaps
@@ -17,12 +18,16 @@ from .guards import Exclusions, exclude_flat, exclude_misleading
 from .identifiers import REPEATED_IDENTIFIER
 from .limits import FOLDS, MIN_ROWS
 from .notes import on_columns, on_given_groups, on_rows
+from .on_disk import ON_DISK, OnDisk
 from .outcomes import read_target
 from .patients import Grouping, find_groups
 from .repeats import find_copies, join_units
 from .source import TableSource
 from .target import Target, as_series, read_groups
+from .variants import variants_of
 from .wording import counted, listed
+
+_ROW_MARKERS = 200
 
 
 def prepare(
@@ -65,6 +70,32 @@ def prepare(
             f"(shape={frame.shape}) while a minimum of 1 is required."
         )
     _check_rows(len(frame))
+    keep = [keep] if isinstance(keep, str) else list(keep)
+    if (on_disk := OnDisk.of(frame)) is None:
+        return _prepared(frame, y, groups, keep, outcome, guard)
+    from .packed_study import with_snps  # loads numba
+
+    snps, columns = on_disk.snps(frame), dict(enumerate(frame.columns))
+    keep = [columns.get(each, each) if isinstance(each, int) else each for each in keep]
+    kept_snps = {*on_disk.bed.sites.names[snps].intersection(keep)}
+    sample = on_disk.bed.values(on_disk.rows, snps[:: len(snps) // _ROW_MARKERS + 1])
+    others = [each for each in keep if each not in kept_snps]
+    data = _prepared(without(frame, [ON_DISK]), y, groups, others, outcome, guard, sample)
+    data = with_snps(data, on_disk, snps, frame.columns.get_loc(ON_DISK), kept_snps)
+    _check_candidates(data.left_out, data.names, data.kept)
+    return data
+
+
+def _prepared(
+    frame: pd.DataFrame,
+    y: Any,
+    groups: Any,
+    keep: Sequence[str | int],
+    outcome: str | None,
+    guard: bool,
+    markers: NDArray[np.float32] | None = None,
+) -> Dataset:
+    """`markers` are some of the SNPs on disk, by which rows are compared too."""
     names, naming_notes = unique_names(frame.columns)
     kept = _positions(keep, frame.attrs.get("keep", ()), names)
     chosen = [
@@ -78,7 +109,15 @@ def prepare(
     endpoints = endpoint_columns(beside, whole.description, whole.name, spared)
     given, merged = read_groups(groups, len(frame))
 
-    rows = np.flatnonzero(whole.labels >= 0)
+    described = variants_of(frame)
+    variants = {at: described[name] for at, name in enumerate(names) if name in described}
+    filtered = {at: each for at, each in variants.items() if names[at] not in spared}
+
+    if not len(rows := np.flatnonzero(whole.labels >= 0)):
+        raise ValueError(
+            f"The target '{whole.name}' has no values; choose another column, or add a sheet of "
+            "outcomes (--pheno)."
+        )
     rows = rows[_testable(whole, rows, join_units(given[rows]))]
     while True:
         target = whole.take(rows)
@@ -88,12 +127,14 @@ def prepare(
         features.set_aside({names.index(name): why for name, why in endpoints.items()})
         kept = _with_seconds(kept, features.names)
         found, copies = exclude_flat(features.values), np.full(len(rows), -1)
+        found.left_out.update(poorly_typed(features.values, filtered) | found.left_out)
         groupings: list[Grouping] = []
         if guard:
-            found, copies, groupings = _guard(
-                features, found, target, None if groups is None else given[rows], kept, trusted
-            )
-        _check_candidates(found, features.names, kept)
+            known = None if groups is None else given[rows], kept, trusted
+            further = None if markers is None else markers[rows]
+            found, copies, groupings = _guard(features, found, target, *known, further)
+        if markers is None:
+            _check_candidates(found.left_out, features.names, kept)
         units = join_units(given[rows], copies, *(each.candidate.numbers() for each in groupings))
         testable = _testable(whole, rows, units)
         if testable.all():
@@ -116,12 +157,16 @@ def prepare(
     ]
     return Dataset(
         features=TableSource(
-            features.values, tuple(features.names), tuple(features.categories), features.formats
+            features.values,
+            tuple(features.names),
+            tuple(features.categories),
+            features.formats,
+            variants,
         ),
         target=target,
         rows=rows,
         index=frame.index[rows],
-        origins=np.array([*range(len(names)), *sources]),
+        origins=np.array([*range(len(names)), *sources], np.intp),
         units=units if units.max() + 1 < len(rows) else None,
         kept=tuple(at for at in kept if at not in found.left_out),
         left_out=dict(sorted(found.left_out.items())),
@@ -140,6 +185,7 @@ def _guard(
     given: NDArray[np.intp] | None,
     kept: tuple[int, ...],
     trusted: tuple[int, ...],
+    markers: NDArray[np.float32] | None,
 ) -> tuple[Exclusions, NDArray[np.intp], list[Grouping]]:
     """The columns to leave out, the copies among the rows, and the columns to group by."""
     width, labels = len(features.names), target.labels
@@ -149,7 +195,11 @@ def _guard(
         features.values, flat, target, nominal, features.identifiers, kept, trusted
     )
     usable = found.usable(width)
-    copies = find_copies(features.values, labels, usable)
+    compared, columns = features.values, usable
+    if markers is not None:
+        compared = np.vstack([compared.T, markers.T]).T
+        columns = np.r_[usable, width : compared.shape[1]]
+    copies = find_copies(compared, labels, columns)
     candidates = [
         each
         for each in features.candidates
@@ -171,9 +221,8 @@ def _check_rows(rows: int) -> None:
 
 
 def _positions(
-    wanted: Iterable[str | int], if_present: Sequence[str], names: tuple[str, ...]
+    wanted: Sequence[str | int], if_present: Sequence[str], names: tuple[str, ...]
 ) -> tuple[int, ...]:
-    wanted = [wanted] if isinstance(wanted, str) else list(wanted)
     if not wanted and not if_present:
         return ()
     index: dict[str | int, int] = {second_name(name): at for at, name in enumerate(names)}
@@ -200,9 +249,11 @@ def _testable(target: Target, rows: NDArray[np.intp], units: NDArray[np.intp]) -
     return testable
 
 
-def _check_candidates(found: Exclusions, names: list[str], kept: tuple[int, ...]) -> None:
-    if len({*found.left_out, *kept}) == len(names):
-        reasons = sorted({*found.left_out.values(), *(["kept"] if kept else [])})
+def _check_candidates(
+    left_out: Mapping[int, str], names: Sequence[str], kept: tuple[int, ...]
+) -> None:
+    if len({*left_out, *kept}) == len(names):
+        reasons = sorted({*left_out.values(), *(["kept"] if kept else [])})
         raise ValueError(
             f"No feature is left to choose from, as each is {' or '.join(reasons)}; add other "
             "columns."

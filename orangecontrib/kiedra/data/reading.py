@@ -2,7 +2,9 @@
 
 import csv
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import reduce
 from os import PathLike
 from pathlib import Path
 
@@ -10,29 +12,46 @@ import pandas as pd
 from python_calamine import CalamineError
 
 from .arff import read_arff
-from .columns import clean_frame
+from .columns import clean_frame, derived, noted
 from .delimited import read_delimited
-from .plink import read_bed, read_raw
+from .limits import MAX_FEATURES
+from .plink import has_phenotypes, read_bed, read_raw, read_without_header
 from .roles import column_named
+from .samples import Sheet, joined
+from .turning import upright
+from .variant_calls import read_pgen, read_vcf
 from .workbook import read_workbook
 
-_READERS: dict[str, Callable[[Path], pd.DataFrame]] = {
+# From a path, and whether sample IDs must stay text; some formats leave no doubt of that.
+_READERS: dict[str, Callable[[Path, bool], pd.DataFrame]] = {
     **dict.fromkeys([".csv", ".tsv", ".txt", ".tab", ".dat", ".data"], read_delimited),
     **dict.fromkeys([".xlsx", ".xls", ".ods"], read_workbook),
-    ".arff": read_arff,
+    ".arff": lambda path, _: read_arff(path),
     ".raw": read_raw,
-    ".bed": read_bed,
 }
-SUFFIXES = (*_READERS, *(f"{suffix}.gz" for suffix in _READERS if suffix != ".bed"))
+_GENOTYPE_READERS = {".vcf": read_vcf, ".bed": read_bed, ".pgen": read_pgen}
+_PLAIN = (*_READERS, *_GENOTYPE_READERS)
+_BINARY = (".bed", ".pgen")
+SUFFIXES = (*_PLAIN, *(f"{suffix}.gz" for suffix in _PLAIN if suffix not in _BINARY))
 _DAMAGED = (OSError, EOFError, zlib.error, csv.Error, CalamineError)
 
 
 def read_table(
-    path: str | PathLike[str], readings: Mapping[str, str] | None = None
+    path: str | PathLike[str],
+    readings: Mapping[str, str] | None = None,
+    *,
+    pheno: str | PathLike[str] | None = None,
+    covar: str | PathLike[str] | None = None,
+    target: str | None = None,
+    snp_columns: int = MAX_FEATURES,
 ) -> pd.DataFrame:
     """Read a file whose name ends in one of `SUFFIXES`.
 
     `readings` says how to read some columns, as in ``{"born": "day-first"}``; see `READINGS`.
+    `pheno` and `covar` are sheets of samples, with the outcomes and with covariates to keep. A
+    table with features in rows is turned if their IDs match its columns, or `target` is a row.
+    The SNPs of a .bed, .pgen or VCF stay on disk, behind one column, if there are more than
+    `snp_columns` of them, or more than 1,250 genotypes for each such column.
 
     Returns
     -------
@@ -45,20 +64,56 @@ def read_table(
     ValueError
         With one sentence that names the cause and the remedy.
     """
-    frame = read_cells(Path(path))
+    frame = read_cells(Path(path), pheno, covar, target, snp_columns)
     asked = {column_named(frame, name, "read"): how for name, how in (readings or {}).items()}
     return clean_frame(frame, asked)
 
 
-def read_cells(path: Path) -> pd.DataFrame:
-    """The file's table, with its text still as it was typed."""
+def read_cells(
+    path: Path,
+    pheno: str | PathLike[str] | None = None,
+    covar: str | PathLike[str] | None = None,
+    target: str | None = None,
+    snp_columns: int = MAX_FEATURES,
+) -> pd.DataFrame:
+    """The file's table with its sheets of samples, and with its text still as it was typed."""
+    with _reading(path):
+        if _suffix(path) in _GENOTYPE_READERS:
+            frame = _GENOTYPE_READERS[_suffix(path)](path, snp_columns)
+        elif _suffix(path) in _READERS:
+            frame = _READERS[_suffix(path)](path, bool(pheno or covar))
+        else:
+            raise ValueError(f"its type is unknown; save it as one of {', '.join(_PLAIN)}")
+        if not pheno and _suffix(path) == ".pgen" and has_phenotypes(path.with_suffix(".psam")):
+            pheno = path.with_suffix(".psam")
+    files = ((Path(file), kept) for file, kept in ((pheno, False), (covar, True)) if file)
+    sheets = [Sheet(file.name, _read_sheet(file, frame), kept) for file, kept in files]
+    return reduce(joined, sheets, upright(frame, target, sheets))
+
+
+def _read_sheet(path: Path, table: pd.DataFrame) -> pd.DataFrame:
+    """PLINK's sheets go by many suffixes, such as .pheno, .cov and .eigenvec."""
+    with _reading(path):
+        if _suffix(path) in _GENOTYPE_READERS:
+            raise ValueError("it holds genotypes; choose a sheet of outcomes or covariates")
+        reader = _READERS.get(_suffix(path), read_delimited)
+        frame = None
+        if reader is read_delimited and "IID" in table.columns:
+            frame = read_without_header(path, set(table["IID"].astype(str)))
+        frame = reader(path, True) if frame is None else frame
+        return derived(frame.rename(columns={"#FID": "FID", "#IID": "IID"}), noted(frame))
+
+
+def _suffix(path: Path) -> str:
+    return "." + path.name.lower().removesuffix(".gz").rpartition(".")[2]
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
     if not path.is_file():
         raise ValueError(f"There is no file '{path}'; check its name and folder.")
     try:
-        if not path.name.lower().endswith(SUFFIXES):
-            raise ValueError(f"its type is unknown; save it as one of {', '.join(_READERS)}")
-        suffix = "." + path.name.lower().removesuffix(".gz").rpartition(".")[2]
-        return _READERS[suffix](path)
+        yield
     except (ValueError, *_DAMAGED) as error:
         cause = " ".join(str(error).split()).rstrip(".")
         remedy = "" if "; " in cause else "; check the file, or save it again"

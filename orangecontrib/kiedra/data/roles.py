@@ -12,12 +12,13 @@ from .features import read_features
 from .follow_up import first_event, pair_with
 from .formats import with_seconds
 from .names import names_an_id
+from .on_disk import ON_DISK, unpacked
 from .outcomes import read_target
 from .patients import COMPARED, TAKEN_AS_GROUP, find_groups
 from .wording import listed
 
 TARGET_NAMES = ("class", "target", "status", "outcome", "label", "phenotype")
-_FOR_FEATURES = ("notes", "formats", "keep", "trusted")
+_FOR_FEATURES = ("notes", "formats", "variants", "keep", "trusted")
 
 
 class Roles(NamedTuple):
@@ -57,7 +58,8 @@ def assign_roles(
 
     Columns in ``frame.attrs["ignore"]``, which the file says are no features, are ignored too,
     and ``frame.attrs["group"]`` is the group unless it was given another role. Failing that, the
-    group is one of ``frame.attrs["metas"]`` that names the patient.
+    group is one of ``frame.attrs["metas"]`` that names the patient. The other ``"outcomes"`` of a
+    sheet of samples are ignored unless they are given a role.
     """
     group = None if group is None else column_named(frame, group, "be the group")
     ignore, features = [column_named(frame, name, "ignore") for name in ignore], list(features)
@@ -70,6 +72,8 @@ def assign_roles(
         notes.append(f"The target is '{target}', {why}.")
     else:
         target = column_named(frame, target, "be the target")
+    if ON_DISK in (target, group, time):
+        raise ValueError(f"'{ON_DISK}' can only be features; choose another column.")
     if target == group:
         raise ValueError(f"'{target}' cannot be both target and group; choose another column.")
     if time is None and outcome in (None, SURVIVAL):
@@ -83,6 +87,9 @@ def assign_roles(
     y = Roles(target, group, (), (), time).outcome(frame)
     if group is None and (group := patient_among(frame, metas, y, outcome)) is not None:
         notes.append(f"{TAKEN_AS_GROUP}: {listed([group])}.")
+    ignored += [
+        name for name in frame.attrs.get("outcomes", ()) if name not in (*features, *spared)
+    ]
     ignored = [name for name in dict.fromkeys(ignored) if name not in (target, time, group)]
     if ignored:
         notes.append(f"Not used as features: {listed(ignored)}.")
@@ -113,7 +120,8 @@ def split_roles(
 
     For survival, the target is a table of the time and the event.
     """
-    spared = [*keep, *frame.attrs.get("keep", ())]
+    spared, ignore = [*keep, *frame.attrs.get("keep", ())], list(ignore)
+    frame = unpacked(frame, [target, group, *ignore])
     roles = assign_roles(frame, target, group, ignore, (), time, outcome, spared)
     groups = None if roles.group is None else frame[roles.group]
     return roles.features(frame), roles.outcome(frame), groups
@@ -156,16 +164,20 @@ def column_named(frame: pd.DataFrame, name: str, purpose: str) -> str:
     return alike[0]
 
 
+def target_by_name(names: Iterable[str], wanted: Iterable[str] = TARGET_NAMES) -> str | None:
+    """The one of `names` that is the first of the `wanted`, in any case."""
+    by_name = {str(name).strip().casefold(): name for name in names}
+    return next(filter(None, (by_name.get(name.strip().casefold()) for name in wanted)), None)
+
+
 def _choose_target(frame: pd.DataFrame, taken: set[str | None]) -> tuple[str, str]:
-    free = [name for name in frame.columns if name not in taken]
+    free = [name for name in frame.columns if name not in taken and name != ON_DISK]
     if not free:
         raise ValueError("No column is left to be the target; ignore fewer columns.")
     if frame.attrs.get("target") in free:
         return frame.attrs["target"], "as the data declares"
-    by_name = {str(name).strip().casefold(): name for name in free}
-    for wanted in TARGET_NAMES:
-        if wanted in by_name:
-            return by_name[wanted], "chosen by its name"
+    if named := target_by_name(free):
+        return named, "chosen by its name"
     if event := first_event(frame.columns, free):
         return event, "the event beside a follow-up time"
     return free[-1], "the last column"

@@ -1,6 +1,6 @@
 """New rows, read and coded as a study's own were."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,6 +16,8 @@ from .features import refuse_infinite
 from .formats import BLANK, DATES, PAIRS, PLAIN, TICKS, UNCLEAR, Format, formats_of
 from .inference import read_column
 from .numerals import comma_of, is_unit, likely_comma, parse_numeral
+from .on_disk import unpacked
+from .variants import Variant, variants_of
 from .wild import is_code, tame
 from .wording import listed
 
@@ -31,6 +33,7 @@ class Schema:
     names: tuple[str, ...]
     categories: tuple[tuple[str, ...] | None, ...]
     formats: tuple[Format, ...]
+    variants: tuple[Variant | None, ...]
     positions: NDArray[np.intp]
     inputs: int
     low: NDArray[np.float32]
@@ -48,6 +51,7 @@ class Schema:
             tuple(data.names[at] for at in chosen),
             tuple(data.features.categories[at] for at in chosen),
             tuple(data.features.formats.get(at, PLAIN) for at in chosen),
+            tuple(data.features.variants.get(at) for at in chosen),
             data.origins[chosen],
             int(data.origins.max()) + 1,
             low,
@@ -59,9 +63,10 @@ class Schema:
 
         The features at `unused` need not be there, and are NaN too.
         """
+        X = unpacked(X, self.names) if isinstance(X, pd.DataFrame) else X
         frame, found = self._matched(X, unused)
         values = np.full((len(frame), len(self.names)), np.nan, dtype=np.float32, order="F")
-        theirs = formats_of(frame)
+        theirs, swapped = formats_of(frame), self._swapped(variants_of(frame), unused)
         frame = frame.copy(deep=False)
         frame.attrs = {}
         plain = np.zeros(len(found), dtype=bool)
@@ -75,9 +80,24 @@ class Schema:
             for at in np.flatnonzero(~plain & (found >= 0)).tolist():
                 column = frame.iloc[:, found[at]]
                 values[:, at] = self._read(at, column, theirs.get(column.name))
+        values[:, swapped] = 2 - values[:, swapped]
         refuse_infinite(values, self.names)
         self._tame(values)
         return values
+
+    def _swapped(self, theirs: Mapping[str, Variant], unused: Collection[int]) -> list[int]:
+        """The SNPs whose other allele the new rows count."""
+        swapped = {
+            at: ours.is_swapped_in(theirs[name])
+            for at, (name, ours) in enumerate(zip(self.names, self.variants, strict=True))
+            if ours and name in theirs and at not in unused
+        }
+        if unlike := [self.names[at] for at, each in swapped.items() if each is None]:
+            raise ValueError(
+                f"In the new rows, {listed(unlike)} have other alleles than in the study; "
+                "correct them, or leave those SNPs out of the study."
+            )
+        return [at for at, each in swapped.items() if each]
 
     def _matched(self, X: Any, unused: Collection[int]) -> tuple[pd.DataFrame, NDArray[np.intp]]:
         """The table, and each feature's column in it; -1 for those that are unused."""

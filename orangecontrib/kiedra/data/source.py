@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .formats import Format
+from .variants import Variant
 
 Indices = NDArray[np.intp]
 Floats = NDArray[np.float32]
@@ -16,6 +17,8 @@ Floats = NDArray[np.float32]
 
 def take(values: Floats, rows: Indices, columns: Indices) -> Floats:
     """Some rows and columns of column-major `values`, again column-major."""
+    if 8 * len(rows) > len(values):  # two plain steps are several times as fast
+        return values.T[columns].take(rows, axis=1).T
     return values.T[np.ix_(columns, rows)].T
 
 
@@ -39,6 +42,10 @@ class FeatureSource(Protocol):
         """How each feature was read, unless as plain numbers or labels."""
 
     @property
+    def variants(self) -> Mapping[int, Variant]:
+        """The place and the alleles of each SNP, where its file gave them."""
+
+    @property
     def steps(self) -> Indices:
         """The number of codes of each feature; see `ranks`."""
 
@@ -57,6 +64,7 @@ class TableSource:
     names: tuple[str, ...]
     categories: tuple[tuple[str, ...] | None, ...]
     formats: Mapping[int, Format] = field(default_factory=dict)
+    variants: Mapping[int, Variant] = field(default_factory=dict)
 
     @cached_property
     def levels(self) -> Indices:

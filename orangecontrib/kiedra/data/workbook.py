@@ -18,7 +18,7 @@ from .delimited import parse_text
 from .files import check_length, open_bytes
 
 
-def read_workbook(path: Path) -> pd.DataFrame:
+def read_workbook(path: Path, ids: bool = False) -> pd.DataFrame:
     """Read the first visible sheet that is long enough to be a study."""
     with open_bytes(path) as file:
         book = CalamineWorkbook.from_filelike(file)
@@ -37,7 +37,7 @@ def read_workbook(path: Path) -> pd.DataFrame:
         notes.append(f"Cells that are merged down were given to each of their rows: {filled:,}.")
     text = io.StringIO()
     csv.writer(text).writerows(map(_whole, row) for row in rows)
-    return noted(parse_text(text, ","), *notes)
+    return noted(parse_text(text, ",", ids), *notes)
 
 
 def _sheet(book: CalamineWorkbook, name: str) -> tuple[CalamineSheet, list[Any]]:

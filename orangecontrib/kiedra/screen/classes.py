@@ -58,8 +58,9 @@ class ClassResponse(Response):
     def unexplained(self, fit: Fit) -> Numbers:
         return self._marks - expit(fit.predictors, dtype=np.float64)
 
-    def marks(self, fit: Fit) -> Marks:
-        return Marks(LOGISTIC, self._marks, fit.predictors)
+    def marks(self, fit: Fit, finer: Fit) -> Marks:
+        values = self._marks + (expit(finer.predictors) - expit(fit.predictors))
+        return Marks(LOGISTIC, values, finer.predictors)
 
     def background(self, fit: Fit) -> Numbers:
         chances = expit(fit.predictors.clip(-25, 25), dtype=np.float64)

@@ -3,13 +3,14 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, product
 from math import isqrt
 
 import numpy as np
 
 from orangecontrib.kiedra.ranks import Numbers
 from orangecontrib.kiedra.screen.found import Found
+from orangecontrib.kiedra.screen.loci import share_a_locus
 from orangecontrib.kiedra.screen.multiplicity import (
     FEATURES_SHARE,
     LOG_ALPHA,
@@ -64,14 +65,15 @@ class Evidence:
     @cached_property
     def signals(self) -> list[Found]:
         """The terms that each add to those before, surest first, without their weaker subsets."""
-        whole = without_weaker_subsets(self.found, self.null, self.orders)
+        whole = without_weaker_subsets(self._without_phantoms, self.null, self.orders)
         left = [f for f in whole if len(f.features) > 1 or self._outlasts_sets(f.features[0])]
         return sorted(left, key=lambda found: (found.p_value, -found.strength))
 
-    @property
+    @cached_property
     def interactions(self) -> list[Found]:
-        """The signals that are sets."""
-        return [found for found in self.signals if len(found.features) > 1]
+        """The signals that are sets, unless of one locus: that is a haplotype."""
+        sets = (found for found in self.signals if len(found.features) > 1)
+        return [found for found in sets if not share_a_locus(self.null, found.features)]
 
     @property
     def p_value(self) -> float:
@@ -90,9 +92,20 @@ class Evidence:
         tests = log_set_tests(*sizes, len(known.intersection(members)))
         return act_together(self.null, members, tests)
 
+    @cached_property
+    def _without_phantoms(self) -> list[Found]:
+        """What was found, but for sets within a single signal's locus, which only tag it better."""
+        singles = [found.features[0] for found in self.found if len(found.features) == 1]
+
+        def is_phantom(members: Term) -> bool:
+            pairs = product(members, singles) if share_a_locus(self.null, members) else ()
+            return any(share_a_locus(self.null, pair) for pair in pairs)
+
+        return [f for f in self.found if len(f.features) == 1 or not is_phantom(f.features)]
+
     def _outlasts_sets(self, feature: int) -> bool:
         """Stepwise selection's backward step: a feature must add to the sets found after it."""
-        if len(self.null.terms[-1]) == 1:
+        if len(self._without_phantoms[-1].features) == 1:
             return True
         tests = log_feature_tests(len(self.null.subjects.candidates))
 
@@ -105,7 +118,8 @@ class Evidence:
 
     @cached_property
     def _sets_alone(self) -> NullModel:
-        return self.covariates.with_terms([term for term in self.null.terms if len(term) > 1])
+        terms = (found.features for found in self._without_phantoms)
+        return self.covariates.with_terms([term for term in terms if len(term) > 1])
 
 
 def single_features(covariates: NullModel, orders: tuple[int, ...]) -> Evidence:

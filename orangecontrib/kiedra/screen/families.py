@@ -37,6 +37,14 @@ class Marks(NamedTuple):
 LOGISTIC, POISSON = Family(_LOGISTIC), Family(_POISSON)
 
 
+def overdispersion(marks: Marks) -> float:
+    """How much more than expected counts vary, as they do if hazards are not proportional."""
+    if marks.family.kind != _POISSON:
+        return 1.0
+    means = np.exp(marks.naturals)
+    return max(float(np.square(marks.values - means).sum() / means.sum()), 1.0)
+
+
 def empirical(values: Numbers) -> Family:
     """The family whose member at 0 is the distribution of `values`, which lie in [-1, 1].
 
@@ -128,3 +136,14 @@ def can_vary(family: Family, total: float, rows: int) -> bool:
 def fixes_variance(family: Family) -> bool:
     """Whether the mean decides the variance, also for rows that were picked by their outcome."""
     return family.kind != _EMPIRICAL
+
+
+@inner
+def attainable(family: Family, scores: Floats, total: float) -> float:
+    """The nearest to `total` that ``scores @ y`` can be."""
+    if family.kind != _LOGISTIC:
+        return total
+    least, most = float32(0), float32(0)
+    for k in range(scores.size):
+        least, most = least + min(scores[k], float32(0)), most + max(scores[k], float32(0))
+    return min(max(total, float(least)), float(most))

@@ -13,6 +13,7 @@ from scipy.special import log_ndtr
 
 from orangecontrib.kiedra.ranks import Codes, Numbers
 from orangecontrib.kiedra.screen.found import Found
+from orangecontrib.kiedra.screen.loci import share_a_locus
 from orangecontrib.kiedra.screen.multiplicity import LOG_ALPHA
 from orangecontrib.kiedra.screen.null_model import NullModel
 from orangecontrib.kiedra.screen.tails import p_value
@@ -84,7 +85,8 @@ def maskings(null: NullModel) -> list[Masked]:
                 continue
             tests = [*_comparisons([each[:, place] for each in slopes], null.design_effect)]
             for log_p, level, strength in sorted(tests)[:1]:
-                if (log_p := log_p + log(pairs * len(tests))) < LOG_ALPHA:
+                log_p += log(pairs * len(tests))
+                if log_p < LOG_ALPHA and not share_a_locus(null, (features[other], masker)):
                     p = float(p_value(log_p))
                     found.append(Masked(features[other], masker, levels[level], p, strength))
     return sorted(found, key=lambda masked: masked.p_value)

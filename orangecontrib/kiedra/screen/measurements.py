@@ -69,7 +69,7 @@ class MeasuredResponse(LinearResponse):
         slopes: NDArray[Any] = np.linalg.solve(gram, columns @ self._scaled)[None]
         return Fit(slopes, (slopes @ columns).astype(np.float32), np.ones(len(self.values)))
 
-    def marks(self, fit: Fit) -> Marks:
+    def marks(self, fit: Fit, finer: Fit) -> Marks:
         residuals = self.unexplained(fit)
         residuals /= max(abs(residuals).max(), _ROUNDING)
         naturals = np.zeros_like(fit.predictors)

@@ -8,9 +8,9 @@ import numpy as np
 
 from orangecontrib.kiedra.ranks import Floats, Indices, Numbers
 from orangecontrib.kiedra.screen.binning import combine
-from orangecontrib.kiedra.screen.families import Marks
+from orangecontrib.kiedra.screen.feature_tests import FeatureTests, Regression
+from orangecontrib.kiedra.screen.mixed_model import Kinship, MixedModel
 from orangecontrib.kiedra.screen.response import Fit, Response, Synergy
-from orangecontrib.kiedra.screen.score_tests import score_tests
 from orangecontrib.kiedra.screen.subjects import Subjects, Term
 from orangecontrib.kiedra.screen.tables import Table, Terms
 from orangecontrib.kiedra.screen.thinning import independent_rows
@@ -21,12 +21,14 @@ class NullModel:
     """A regression on the covariates and on some `terms`, for the `rows` that tests can count.
 
     Single features join the `design` (columns, rows). Sets come on top, with an effect per cell.
+    With a `kinship`, the tests allow for relatedness and ancestry.
     """
 
     subjects: Subjects
     rows: Indices
     design_effect: float
     response: Response
+    kinship: Kinship | None
     design: Floats
     fit: Fit
     terms: tuple[Term, ...] = ()
@@ -37,7 +39,8 @@ class NullModel:
         """The covariates alone."""
         rows, design_effect = independent_rows(subjects, np.sort(rows[subjects.testable[rows]]))
         response, design = subjects.response.take(rows), subjects.covariates.take(rows, axis=1)
-        return cls(subjects, rows, design_effect, response, design, response.fit(design))
+        kinship = Kinship.of(subjects.genome, rows) if subjects.genome else None
+        return cls(subjects, rows, design_effect, response, kinship, design, response.fit(design))
 
     def with_terms(self, terms: Sequence[Term]) -> "NullModel":
         """The model that also holds `terms`."""
@@ -56,23 +59,9 @@ class NullModel:
         """What the model leaves, as (contrasts, rows)."""
         return self._residuals
 
-    def test_features(self, features: Indices) -> Numbers:
-        """Unadjusted log p-values of single features, given the model, by Rao's score test.
-
-        Each column is first regressed on the design, which makes the test insensitive to errors in
-        the model's coefficients (Neyman's C(alpha), 1959).
-        """
-        log_p, (onto, back, inflation) = [np.empty(0)], self._projection
-        for block in self.subjects.blocks(features):
-            basis, codes = self.subjects.basis(block, self.rows)
-            explained = np.zeros(len(basis.columns), np.float32)
-            if len(self.design) > 1:
-                slopes = basis.columns @ onto
-                basis.columns[:] -= slopes @ back
-                explained = np.einsum("ij,ij->i", slopes, slopes)
-            dispersion = self.design_effect * inflation
-            log_p.append(score_tests(*self._marks, *basis, explained, codes, dispersion))
-        return np.concatenate(log_p)
+    def test_features(self, features: Indices, trend_only: bool = False) -> Numbers:
+        """Unadjusted log p-values of single features, given the model."""
+        return self._feature_tests.log_p(features, trend_only)
 
     def test_set(self, members: Term, lower: Iterable[Term]) -> Synergy:
         """Whether the table of `members` tells more than some `lower` terms among them.
@@ -102,11 +91,40 @@ class NullModel:
         return gain - np.count_nonzero(np.bincount(cells)) * len(self.fit.predictors) / 2
 
     @cached_property
-    def _marks(self) -> Marks:
-        fit = self.fit
+    def polygenic_fit(self) -> Fit:
+        """`fit`, with what each row's kin predict of it as a further covariate (Besag, 1975)."""
+        if self._mixed is None or not self._mixed.heritability:
+            return self.fit
+        predicted = self._mixed.polygenic
+        predicted = predicted / (predicted.std(axis=1, keepdims=True) + 1e-9)
+        return self.response.fit(np.vstack([self.design, predicted]), self.fit)
+
+    @cached_property
+    def _regression(self) -> Regression:
+        return Regression.on(self.design, self.fit.weights)
+
+    @cached_property
+    def _mixed(self) -> MixedModel | None:
+        return self._mixed_model(self.fit)
+
+    def _mixed_model(self, fit: Fit) -> MixedModel | None:
+        if self.kinship is None:
+            return None
+        return MixedModel(self.kinship, self._regression.back, self.response.unexplained(fit))
+
+    @cached_property
+    def _feature_tests(self) -> FeatureTests:
+        fit, finer, mixed = self.fit, self.polygenic_fit, self._mixed
+        narrowing = float(fit.weights.mean() / finer.weights.mean())
         if any(len(term) > 1 for term in self.terms):
-            fit = fit._replace(predictors=self.response.predictors(self._background))
-        return self.response.marks(fit)
+            fit, finer = (
+                each._replace(predictors=self.response.predictors(self._with_sets(each)))
+                for each in (fit, finer)
+            )
+            mixed = self._mixed_model(fit)
+        residuals = self.response.unexplained(fit).astype(np.float32)
+        model = self.response.marks(fit, finer), residuals, self._regression, self.design_effect
+        return FeatureTests(self.subjects, self.rows, *model, mixed, narrowing)
 
     @cached_property
     def _residuals(self) -> Numbers:
@@ -114,22 +132,11 @@ class NullModel:
 
     @cached_property
     def _background(self) -> Numbers:
+        return self._with_sets(self.polygenic_fit)
+
+    def _with_sets(self, fit: Fit) -> Numbers:
         sets = [
             combine(self.subjects.bins(term, self.rows)) for term in self.terms if len(term) > 1
         ]
-        background = self.response.background(self.fit)
+        background = self.response.background(fit)
         return self.response.with_cells(background, sets)[0] if sets else background
-
-    @cached_property
-    def _projection(self) -> tuple[Floats, Floats, float]:
-        """Weighted least squares on the design as two factors, and ``1 / (1 - mean leverage)``.
-
-        A fit draws the means towards the rows that it saw, so their variances are that much low.
-        """
-        design, weights = self.design.astype(np.float64), self.fit.weights / self.fit.weights.sum()
-        variances, axes = np.linalg.eigh((design * weights) @ design.T)
-        used = variances > 1e-7 * variances[-1]
-        back = (axes[:, used] / np.sqrt(variances[used])).T @ design
-        leverage = weights**2 @ (back**2).sum(axis=0)
-        onto = (back * weights).T
-        return onto.astype(np.float32), back.astype(np.float32), 1 / max(1 - leverage, 1e-3)

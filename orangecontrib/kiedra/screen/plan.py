@@ -165,9 +165,12 @@ class Planner:
         return sets * self._extending_work(order, max(later, 1), per_base)
 
     def _listed(self, order: int, work: float) -> int:
-        """As many as the search's own work pays for; its scores blur more at each order."""
+        """As many as the search's own work pays for; its scores blur more at each order.
+
+        They are also too high for correlated features, whose sets grow in step with the features.
+        """
         affordable = work / (self.contrasts * (self.rows + 10 * self.levels**order))
-        return int(np.clip(affordable, FEWEST_LISTED, _MOST_LISTED[order]))
+        return int(np.clip(affordable, FEWEST_LISTED, max(_MOST_LISTED[order], self.features // 4)))
 
     def _climbs(self, orders: list[int], work: float) -> list[Step]:
         steps = []

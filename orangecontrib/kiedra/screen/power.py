@@ -8,7 +8,7 @@ from itertools import combinations
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
-from scipy.special import chdtrc, chdtri
+from scipy.special import chdtri, ndtr
 
 from orangecontrib.kiedra.ranks import Codes, Indices, Numbers
 from orangecontrib.kiedra.screen.multiplicity import log_set_tests
@@ -21,7 +21,7 @@ from orangecontrib.kiedra.significance import ALPHA
 
 POWER = 0.8
 _WHOLE = 0.9  # of the variance; no study meets such an effect
-_TRIALS = 12
+_FEWEST_TRIALS = 4
 _STEP = 0.02  # of z
 
 
@@ -38,13 +38,10 @@ def smallest_effects(null: NullModel, planner: Planner, steps: list[Step]) -> di
     drawn = row_chances(residuals)
     seen = np.vdot(drawn, abs(residuals)) / (drawn.sum() * np.linalg.norm(residuals) + 1e-300)
     for order in orders:
-        level = ALPHA * np.exp(-log_set_tests(planner.features, len(orders), order, 0, 0))
-        trials = list(_planted_tests(null, order, level))
-        passes = sum(
-            chdtrc(freedom - 1 + 1e-9, (chdtri(freedom, level) - efficiency * z**2).clip(0))
-            for freedom, efficiency in trials
-        ) / max(len(trials), 1)
-        found = passes * planner.chance_to_propose(steps, order, (seen * z) ** 2)
+        level = ALPHA * np.exp(-log_set_tests(len(null.subjects.in_sets), len(orders), order, 0, 0))
+        if len(trials := np.array([*_trials(null, order, level)])) < _FEWEST_TRIALS:
+            continue
+        found = _passes(trials, level, z) * planner.chance_to_propose(steps, order, (seen * z) ** 2)
         enough = gaussian_filter1d(found, 1 / _STEP) >= POWER
         share = null.response.share_explained(z[enough.argmax()] ** 2)
         if enough.any() and share < _WHOLE:
@@ -52,15 +49,25 @@ def smallest_effects(null: NullModel, planner: Planner, steps: list[Step]) -> di
     return effects
 
 
-def _planted_tests(null: NullModel, order: int, level: float) -> Iterator[tuple[float, float]]:
-    """The top-order test's degrees of freedom, and the share of ``z ** 2`` that it gains.
+def _passes(trials: Numbers, level: float, z: Numbers) -> Numbers:
+    """The test's chance at each `z`; the root of its statistic is taken as normal."""
+    freedoms, planted, statistics, by_chance = trials.T
+    efficiency = max((statistics - by_chance).sum(), 0) / planted.sum()
+    spread = np.std(np.sqrt(statistics) - np.sqrt(freedoms - 1 + efficiency * planted), ddof=1)
+    freedom = freedoms.mean()
+    margins = np.sqrt(freedom - 1 + efficiency * z**2) - np.sqrt(chdtri(freedom, level))
+    return ndtr(margins / (spread + 1e-9))
 
-    Gaps, sparse cells and robust errors all lower that share. It is measured on random sets of the
-    study's own features, each with an effect that is planted near the `level`.
+
+def _trials(null: NullModel, order: int, level: float) -> Iterator[tuple[float, ...]]:
+    """Top-order tests of the study's own sets, each with an effect planted near the `level`.
+
+    Gaps, sparse cells and robust errors all cost a test some of ``z ** 2``. Each trial gives the
+    degrees of freedom, ``z ** 2``, the statistic, and Pearson's statistic without the effect.
     """
     rng, subjects, efficiencies = np.random.default_rng(order), null.subjects, [1.0]
     lower = tuple(combinations(range(order), order - 1))
-    for _ in range(_TRIALS):
+    for _ in range(_FEWEST_TRIALS + order**2):  # larger tables vary more
         members = rng.choice(subjects.in_sets, order, replace=False)
         if not len(complete := np.flatnonzero(subjects.complete(members)[null.rows])):
             continue
@@ -75,12 +82,14 @@ def _planted_tests(null: NullModel, order: int, level: float) -> Iterator[tuple[
         shuffled, correlation = _plant(effect, residuals[0], aim / len(null.rows), rng)
         table, effect = Table.of(bins[:, shuffled], lower), effect[shuffled]
         statistic = chdtri(freedom, p_value(null.test_table(complete, table).log_p))
-        # Pearson's statistic of all but the effect is what chance has added to this table.
         residuals[0] = _standardised(residuals[0] - correlation * effect)
         means = np.array([table.sums(line) * variances for line in residuals])
-        gained = statistic - np.vdot(means @ precision, means)
-        efficiencies.append(max(gained, 0) / max(len(null.rows) * correlation**2, 1))
-        yield max(freedom, 1), efficiencies[-1]
+        planted, by_chance = (
+            max(len(null.rows) * correlation**2, 1),
+            np.vdot(means @ precision, means),
+        )
+        efficiencies.append((statistic - by_chance) / planted)
+        yield max(freedom, 1), planted, statistic, by_chance
 
 
 def _effect(bins: Codes) -> Numbers:

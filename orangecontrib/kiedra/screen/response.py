@@ -59,8 +59,11 @@ class Response(Protocol):
     def unexplained(self, fit: Fit) -> Numbers:
         """The outcome less what `fit` expects, as (equations, rows)."""
 
-    def marks(self, fit: Fit) -> Marks:
-        """The outcome as the tests of single features take it, with `fit` as their null model."""
+    def marks(self, fit: Fit, finer: Fit) -> Marks:
+        """The residuals of `fit`, as the tests of single features take them.
+
+        Where a row's mean decides its variance and skew, those come from the `finer` fit.
+        """
 
     def background(self, fit: Fit) -> Numbers:
         """What `fit` expects."""

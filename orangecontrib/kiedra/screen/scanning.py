@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from orangecontrib.kiedra.ranks import Indices, Numbers
-from orangecontrib.kiedra.screen import counting, probing
+from orangecontrib.kiedra.screen import counting, probing, pruning
 from orangecontrib.kiedra.screen.bits import HIGHEST_ORDER, Best
 from orangecontrib.kiedra.screen.evidence import (
     Evidence,
@@ -52,6 +52,8 @@ class Scan:
         Per order, the share of the variance at which a pure interaction is found 4 times in 5.
     effort_needed : dict
         For each order that more work would cover, the effort that gives 99%.
+    searched : int
+        The number of features among which sets were sought.
     """
 
     interactions: list[Found]
@@ -60,6 +62,12 @@ class Scan:
     power: dict[int, float]
     effort_needed: dict[int, float]
     evidence: Evidence
+    searched: int
+
+    @property
+    def is_pruned(self) -> bool:
+        """Whether the searches saw only some SNPs, for whose sets alone the `power` holds."""
+        return 0 < self.searched < len(self.evidence.null.subjects.in_sets)
 
 
 def check_scan_settings(max_order: int, effort: float) -> None:
@@ -76,13 +84,17 @@ def scan_subjects(
     """Search all rows for sets of up to `max_order` candidates."""
     check_scan_settings(max_order, effort)
     null = NullModel.of(subjects, np.arange(len(subjects.testable)))
-    search = _Search(null, seed, spread)
+    singles = single_features(null, ())
+    if max_order == 1:
+        return Scan([], p_value(singles.log_p), {}, {}, {}, singles, 0)
+    search = _Search(null, pruning.searched(singles, effort), seed, spread)
     planner = Planner.of(search.ternary, null.residuals(), null.response.deviance)
-    evidence = singles = single_features(null, tuple(planner.orders(max_order)))
+    evidence = singles = replace(singles, orders=tuple(planner.orders(max_order)))
 
     steps = planner.steps(max_order, effort)
     for step in steps:
         evidence = search.take(evidence, step, steps)
+    evidence = search.cross(evidence)
     # Tested once more, in the order in which any ranking tests them, so that the two agree.
     evidence = replace(with_sets(singles, evidence.proposals), proposals=evidence.proposals)
 
@@ -91,19 +103,19 @@ def scan_subjects(
     short = [order for order in evidence.orders if coverage[order] < 0.95]
     needed = {order: planner.effort_to_cover(order, max_order, effort) for order in short}
     power = smallest_effects(null, planner, steps)
-    return Scan(evidence.interactions, p_value(evidence.log_p), coverage, power, needed, evidence)
+    if (every := len(subjects.in_sets)) > planner.features:
+        shares = {order: comb(planner.features, order) / comb(every, order) for order in coverage}
+        coverage, needed = {order: coverage[order] * shares[order] for order in coverage}, {}
+    results = evidence.interactions, p_value(evidence.log_p), coverage, power, needed
+    return Scan(*results, evidence, planner.features)
 
 
 class _Search:
     """Runs the searches on the features' bins, and hands their sets to the tests."""
 
-    def __init__(self, null: NullModel, seed: int, spread: Spread) -> None:
-        subjects, self.seed, self.spread = null.subjects, seed, spread
-        self.features = subjects.in_sets
-        self.ternary = np.empty((len(self.features), len(null.rows)), np.uint8)
-        for block in subjects.blocks(np.arange(len(self.features))):
-            self.ternary[block] = subjects.bins(self.features[block], null.rows)
-        self.ternary[subjects.features.levels[self.features] > 3] %= 3
+    def __init__(self, null: NullModel, features: Indices, seed: int, spread: Spread) -> None:
+        self.features, self.seed, self.spread = features, seed, spread
+        self.ternary = null.subjects.ternary(features, null.rows)
         self._beam = np.empty((0, HIGHEST_ORDER), np.intp)
         self._laid_out: tuple[NullModel, Votes] | None = None
 
@@ -126,6 +138,20 @@ class _Search:
                 break
         self._beam = listed[:width]
         return evidence
+
+    def cross(self, evidence: Evidence) -> Evidence:
+        """Pair each signal and covariate with the SNPs that the searches did not see."""
+        null, anchors = evidence.null, pruning.anchors(evidence)
+        others = np.setdiff1d(null.subjects.in_sets, self.features)
+        if not (len(anchors) and len(others) and evidence.orders):
+            return evidence
+        known = null.rows, null.residuals(), anchors
+        tasks = [
+            Task((Stage.CROSSING, at), pruning.cross, null.subjects, (*known, block, _CROWDED))
+            for at, block in enumerate(pruning.crossing_blocks(others, len(null.rows)))
+        ]
+        pairs = _ranked(self.spread(tasks, 0).values())[:FEWEST_LISTED, :2]
+        return with_sets(evidence, promising(evidence, map(tuple, pairs.tolist())))
 
     def _grow(self, evidence: Evidence, old: int) -> Evidence:
         """Extend the sets that were found after the first `old` terms, and then those in turn."""

@@ -13,6 +13,7 @@ from orangecontrib.kiedra.compiling import compiled, inner
 from orangecontrib.kiedra.ranks import MISSING, Codes, Floats, Indices, Numbers
 from orangecontrib.kiedra.screen.families import (
     Family,
+    attainable,
     can_vary,
     fill_moments,
     fixes_variance,
@@ -67,22 +68,26 @@ def _tilt_to(
 
 @inner
 def _saddlepoint(
-    family: Family, scores: Floats, marks: Floats, odds: Floats, shift: float, work: Floats
+    family: Family, scores: Floats, marks: Floats, odds: Floats, dispersion: float, work: Floats
 ) -> float:
-    """The two-sided log p-value of ``scores @ y`` at `shift` from what the `marks` give.
+    """The two-sided log p-value of ``scores @ marks``.
 
     Barndorff-Nielsen's (1986) ``r* = w + log(v / w) / w``, where ``w ** 2 / 2`` is the gain in
     log-likelihood from the tilt. At the very end of the range, Chernoff's ``exp(-w ** 2 / 2)`` is
-    exact and smaller.
+    exact and smaller. The `dispersion` divides the gain, as in a quasi-likelihood.
     """
     seen = float32(0)
     for k in range(scores.size):
         seen += scores[k] * marks[k]
-    tilt, variance = _tilt_to(family, scores, odds, seen + shift, work)
+    aim = attainable(family, scores, float(seen))  # a mixed model's marks can lie past 0 and 1
+    tilt, variance = _tilt_to(family, scores, odds, aim, work)
     gain = log_likelihood(family, marks, work[0]) - log_likelihood(family, marks, odds)
-    gain += tilt * shift
+    gain -= tilt * (seen - aim)
     w, v = np.sqrt(2 * max(gain, 1e-9)), abs(tilt) * np.sqrt(variance)
-    return min(_log_normal_tails(w + np.log(v / w + 1e-300) / w), -gain)
+    return min(
+        _log_normal_tails((w + np.log(v / w + 1e-300) / w) / np.sqrt(dispersion)),
+        -gain / dispersion,
+    )
 
 
 @compiled
@@ -95,7 +100,7 @@ def score_tests(
     shares: Numbers,
     explained: Floats,
     codes: Codes,
-    dispersion: float,
+    dispersions: Numbers,
 ) -> Numbers:
     """Each feature's log p-value: the least over its columns and `marks`, divided by its share.
 
@@ -108,7 +113,7 @@ def score_tests(
     own, residuals, weights = np.empty_like(columns), np.empty_like(odds), np.empty_like(odds)
     ones, scores = np.ones(rows, float32), np.empty(rows, float32)
     work, places, had_gaps = np.empty((3, rows), float32), np.empty(rows, np.intp), True
-    spread = np.empty(lines)
+    wider = np.ones(lines)
     for f in range(len(codes)):
         count, first, width = 0, starts[f], starts[f + 1] - starts[f]
         for row in range(rows):
@@ -134,15 +139,14 @@ def score_tests(
                     own_odds[line, k] = work[0, k]
                     residuals[line, k] = varies * (own_marks[line, k] - work[1, k])
                     seen, expected = seen + residuals[line, k] ** 2, expected + weights[line, k]
-                wider = 1.0 if fixes_variance(family) else max(seen / expected, 1.0)
-                spread[line] = np.sqrt(dispersion * wider)
+                wider[line] = 1.0 if fixes_variance(family) else max(seen / expected, 1.0)
         if had_gaps := has_gaps:
             tested = own
             for column in range(first, first + width):
                 for k in range(count):
                     own[column, k] = columns[column, places[k]]
 
-        rough, sums = np.zeros((width, lines)), np.zeros((width, lines, 2))
+        rough, centres = np.zeros((width, lines)), np.zeros((width, lines))
         for at in range(width):
             for line in range(lines):
                 total = mass = mean = square = excess = float32(0)
@@ -154,9 +158,8 @@ def score_tests(
                 centre = mean / (mass + 1e-30)
                 variance = square - centre * mean
                 if variance > 1e-4 * (square + mass * explained[first + at]) + 1e-12:
-                    sums[at, line, 0] = centre
-                    sums[at, line, 1] = (excess - centre * total) / spread[line]
-                    z = abs(sums[at, line, 1]) / np.sqrt(variance)
+                    centres[at, line], spread = centre, dispersions[first + at] * wider[line]
+                    z = abs(excess - centre * total) / np.sqrt(variance * spread)
                     rough[at, line] = _log_normal_tails(z) + np.log(lines / shares[first + at])
 
         # The normal tail is too thin for rare values, so the best are tested again.
@@ -165,13 +168,13 @@ def score_tests(
             exact, price = rough[at, line], np.log(lines / shares[first + at])
             if exact - price < _log_normal_tails(_NORMAL_UP_TO):
                 for k in range(count):
-                    scores[k] = tested[first + at, k] - sums[at, line, 0]
+                    scores[k] = tested[first + at, k] - centres[at, line]
                 exact = price + _saddlepoint(
                     family,
                     scores[:count],
                     own_marks[line, :count],
                     own_odds[line, :count],
-                    sums[at, line, 1] * (1 - spread[line]),
+                    dispersions[first + at] * wider[line],
                     work,
                 )
             log_p[f], rough[at, line] = min(log_p[f], exact), 0

@@ -7,6 +7,7 @@ from scipy.special import softmax
 
 from orangecontrib.kiedra.ranks import Floats, Indices, Numbers
 from orangecontrib.kiedra.screen.evidence import Evidence
+from orangecontrib.kiedra.screen.loci import are_linked, neighbours
 from orangecontrib.kiedra.screen.null_model import NullModel
 from orangecontrib.kiedra.screen.subjects import Term
 
@@ -29,8 +30,7 @@ def stand_ins(evidence: Evidence, checkpoint: Callable[[], None]) -> list[dict[i
         checkpoint()
         result: dict[int, list[int]] = {member: [] for member in term}
         if contested := [member for member in term if len(rivals.get(member, ()))]:
-            others = [each for each in evidence.null.terms if not set(each) <= set(term)]
-            null = evidence.covariates.with_terms(others)
+            null = evidence.covariates.with_terms(_others(evidence, term))
         for member in contested:
             features = np.r_[member, rivals[member]]
             shares = softmax(_log_likelihoods(null, term, member, features))
@@ -41,6 +41,18 @@ def stand_ins(evidence: Evidence, checkpoint: Callable[[], None]) -> list[dict[i
     return results
 
 
+def _others(evidence: Evidence, term: Term) -> list[Term]:
+    """The terms to hold fixed: not parts of this one, nor larger sets with its loci."""
+    signals, others = [found.features for found in evidence.signals], []
+    for other in evidence.null.terms:
+        linked = are_linked(evidence.null, np.array(term), np.array(other))
+        is_part = other not in signals and linked.any(axis=0).all()
+        holds_it = len(other) > len(term) and linked.any(axis=1).all()
+        if not (set(other) <= set(term) or is_part or holds_it):
+            others.append(other)
+    return others
+
+
 def _log_likelihoods(null: NullModel, term: Term, member: int, features: Indices) -> Numbers:
     if len(term) == 1:
         return -null.test_features(features)  # a Bayes factor is about 1 / p (Wakefield, 2009)
@@ -49,10 +61,16 @@ def _log_likelihoods(null: NullModel, term: Term, member: int, features: Indices
 
 
 def _correlated(null: NullModel, members: list[int]) -> list[Indices]:
-    """Per member, the other candidates whose trend, or a category's mark, goes with its own."""
+    """Per member, the other candidates whose trend, or a category's mark, goes with its own.
+
+    SNPs on disk are only read around the members.
+    """
     if not members:
         return []
     subjects, others = null.subjects, np.setdiff1d(null.subjects.candidates, members)
+    if subjects.packed:
+        near = np.concatenate([neighbours(subjects.chromosomes, member) for member in members])
+        others = others[(others < subjects.in_memory) | np.isin(others, near)]
     ours, our_starts = _directions(null, np.array(members))
     closeness = [np.empty((len(members), 0))]
     for block in subjects.blocks(others):

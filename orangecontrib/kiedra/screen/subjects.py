@@ -11,11 +11,14 @@ from numpy.typing import NDArray
 from orangecontrib.kiedra.ranks import MISSING, Codes, Floats, Indices
 from orangecontrib.kiedra.screen.basis import Basis, covariate_basis, feature_basis
 from orangecontrib.kiedra.screen.binning import coarsen
+from orangecontrib.kiedra.screen.genome import Genome
 from orangecontrib.kiedra.screen.response import Response, is_every
 
 Term = tuple[int, ...]  # one feature, or a whole interacting set, in ascending order
 
 _BLOCK_VALUES = 100_000  # whose columns stay in the processor's cache
+_ENOUGH_AT_ONCE = 32  # features; with fewer, a product only waits for the design to be fetched
+_MOST_VALUES = 2_000_000
 
 
 class Source(Protocol):
@@ -35,15 +38,37 @@ class Source(Protocol):
     def codes(self, block: Indices) -> Codes: ...
 
 
+class Packed(Protocol):
+    """SNPs on disk, counted from 0, with their rows of no copy, one, two and no call."""
+
+    @property
+    def counts(self) -> NDArray[np.int32]: ...
+
+    def sums(self, snps: Indices, rows: Indices, values: Floats) -> Floats: ...
+
+
 @dataclass(frozen=True, eq=False)
 class Subjects:
-    """Features and an outcome. `units` numbers the rows that are not independent, if any."""
+    """Features and an outcome.
+
+    `units` numbers the rows that are not independent, if any. `chromosomes` has each SNP's, and -1
+    for other features. With a `genome`, relatedness and ancestry are adjusted for. The last
+    features may be `packed`.
+    """
 
     features: Source
     response: Response
     candidates: Indices
+    chromosomes: Indices
     kept: Term = ()
     units: Indices | None = None
+    genome: Genome | None = None
+    packed: Packed | None = None
+
+    @property
+    def in_memory(self) -> int:
+        """The number of features before those that are `packed`."""
+        return len(self.features.levels) - (len(self.packed.counts) if self.packed else 0)
 
     @cached_property
     def in_sets(self) -> Indices:
@@ -57,7 +82,7 @@ class Subjects:
 
     @cached_property
     def covariates(self) -> Floats:
-        """A constant and the kept covariates, as (columns, rows); only `testable` rows count."""
+        """A constant, kept covariates and ancestry, as (columns, rows); for `testable` rows."""
         rows, source = np.flatnonzero(self.testable), self.features
         values = source.floats(rows, np.array(self.kept, np.intp)).T
         parts = [
@@ -67,7 +92,12 @@ class Subjects:
         columns = np.ones((1 + sum(map(len, parts)), len(self.testable)), np.float32)
         if parts:
             columns[1:, rows] = np.vstack(parts)
-        return columns
+        return np.vstack([columns, self.ancestry])
+
+    @cached_property
+    def ancestry(self) -> Floats:
+        """The genome's components that are covariates, as (components, rows)."""
+        return self.genome.ancestry() if self.genome else np.empty((0, len(self.testable)), "f4")
 
     def codes(self, features: Sequence[int] | Indices) -> Codes:
         """The codes of all rows."""
@@ -83,6 +113,14 @@ class Subjects:
         bins = coarsen(self.codes(features), source.steps[features], source.levels[features])
         return _of_rows(bins, rows)
 
+    def ternary(self, features: Indices, rows: Indices) -> Codes:
+        """The `bins`, folded to three for the searches."""
+        codes = np.empty((len(features), len(rows)), np.uint8)
+        for block in self.blocks(np.arange(len(features))):
+            codes[block] = self.bins(features[block], rows)
+        codes[self.features.levels[features] > 3] %= 3
+        return codes
+
     def basis(self, features: Sequence[int] | Indices, rows: Indices) -> tuple[Basis, Codes]:
         """The columns that are tested, and the codes that they come from."""
         features, source = np.asarray(features, np.intp), self.features
@@ -91,7 +129,8 @@ class Subjects:
 
     def blocks(self, features: Indices) -> list[Indices]:
         """`features` in parts that are small enough to be read at once."""
-        width = max(_BLOCK_VALUES // len(self.testable), 4)
+        rows = len(self.testable)
+        width = max(_BLOCK_VALUES // rows, min(_ENOUGH_AT_ONCE, _MOST_VALUES // rows), 4)
         return [features[start : start + width] for start in range(0, len(features), width)]
 
 

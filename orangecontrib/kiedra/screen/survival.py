@@ -58,10 +58,10 @@ class SurvivalResponse(LinearResponse):
         weights = np.maximum(self._sets.expected(risks), _LEAST_EXPECTED)
         return Fit(slopes[None], risks[None].astype(np.float32), weights)
 
-    def marks(self, fit: Fit) -> Marks:
-        expected = np.maximum(self._sets.expected(self.background(fit)[0]), _LEAST_EXPECTED)
-        rows = (each[None].astype(np.float32) for each in (self._sets.event, np.log(expected)))
-        return Marks(POISSON, *rows)
+    def marks(self, fit: Fit, finer: Fit) -> Marks:
+        first, second = (self._sets.expected(self.background(each)[0]) for each in (fit, finer))
+        rows = self._sets.event + (second - first), np.log(np.maximum(second, _LEAST_EXPECTED))
+        return Marks(POISSON, *(each[None].astype(np.float32) for each in rows))
 
     def with_cells(
         self, background: Numbers, sets: Sequence[NDArray[np.int32]]

@@ -1,6 +1,8 @@
 """Labelled rows that only ever score a model."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,21 +10,21 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from orangecontrib.kiedra.data.dataset import Dataset
+from orangecontrib.kiedra.data.on_disk import variants_named
 from orangecontrib.kiedra.data.overlap import overlap
 from orangecontrib.kiedra.data.schema import Schema
-from orangecontrib.kiedra.data.source import take
-from orangecontrib.kiedra.data.wording import counted, numbered
+from orangecontrib.kiedra.data.source import Floats, take
+from orangecontrib.kiedra.data.wording import counted, listed, numbered
 from orangecontrib.kiedra.study.evaluator import Predictor
-from orangecontrib.kiedra.wrapper.kernels import Floats
 from orangecontrib.kiedra.wrapper.machine import Indices
 from orangecontrib.kiedra.wrapper.metrics import Predictions
 
 
 @dataclass(frozen=True, eq=False)
 class Cohort:
-    """The `rows` of a table that is coded like a study's data, with the truth and unit of each."""
+    """Some `rows` of a table, with the truth and unit of each; `read` gives features of them."""
 
-    values: Floats
+    read: Callable[[Indices], Floats]
     rows: Indices
     truth: NDArray[Any]
     units: Indices
@@ -31,13 +33,16 @@ class Cohort:
     @classmethod
     def like(cls, data: Dataset, X: Any, y: Any, groups: Any = None) -> "Cohort":
         """Code test data like the study's, without rows that it saw or that have no outcome."""
-        values, target = Schema.of(data).align(X, data.left_out), data.target.further(y, X)
+        unused = [feature for feature in data.left_out if feature < data.in_memory]
+        size = len(Schema.of(data, np.arange(data.in_memory)).align(X, unused))
+        _check_snps(data, X)
+        target = data.target.further(y, X)
         labels, known = target.labels, target.labels >= 0
-        if len(values) != len(labels):
+        if size != len(labels):
             raise ValueError("The test data's features and target differ in length; match them.")
-        index = X.index if isinstance(X, pd.DataFrame) else pd.RangeIndex(len(values))
+        index = X.index if isinstance(X, pd.DataFrame) else pd.RangeIndex(size)
         groups = _groups_like(data, X) if groups is None else groups
-        seen, units = overlap(data, values, labels, index, groups)
+        seen, units = overlap(data, X, labels, index, groups)
         rows = np.flatnonzero(known & ~seen)
         if not len(rows):
             raise ValueError(
@@ -52,11 +57,34 @@ class Cohort:
                 "Left out of the test score, as training rows or of a training row's patient: "
                 f"{counted(len(again), 'test row')} ({numbered(again + 1)})."
             )
-        return cls(values, rows, target.truth[rows], units[rows], tuple(notes))
+        return cls(
+            partial(_aligned, data, X, rows), rows, target.truth[rows], units[rows], tuple(notes)
+        )
 
     def predicted_by(self, predictor: Predictor) -> Predictions:
         """What `predictor` says of the rows."""
-        return predictor.predict(take(self.values, self.rows, predictor.features))
+        return predictor.predict(self.read(predictor.features))
+
+
+def _aligned(data: Dataset, X: Any, rows: Indices, features: Indices) -> Floats:
+    return take(Schema.of(data, features).align(X), rows, np.arange(len(features)))
+
+
+def _check_snps(data: Dataset, X: Any) -> None:
+    """Any SNP on disk may be selected, so what `X` lacks is refused before the long work."""
+    if not len(snps := data.candidates[data.candidates >= data.in_memory].tolist()):
+        return
+    ours, names = data.features.variants, [data.names[snp] for snp in snps]
+    theirs = variants_named(X if isinstance(X, pd.DataFrame) else pd.DataFrame(), names)
+    if unlike := [
+        name
+        for snp, name, other in zip(snps, names, theirs, strict=True)
+        if other is None or ours[snp].is_swapped_in(other) is None
+    ]:
+        raise ValueError(
+            f"The test genotypes lack {listed(unlike)}, or have other alleles there; keep only the "
+            "SNPs that both files share, as with PLINK's --extract."
+        )
 
 
 def _groups_like(data: Dataset, X: Any) -> Any:

@@ -10,6 +10,7 @@ from orangecontrib.kiedra.data.dataset import Dataset
 from orangecontrib.kiedra.screen.binning import combine
 from orangecontrib.kiedra.screen.evidence import Evidence
 from orangecontrib.kiedra.screen.found import Found
+from orangecontrib.kiedra.screen.loci import are_linked
 from orangecontrib.kiedra.screen.masking import Masked, masking_groups
 from orangecontrib.kiedra.screen.null_model import NullModel
 from orangecontrib.kiedra.screen.redundancy import redundancies
@@ -29,7 +30,10 @@ def tested_dependencies(
     data, null, synergies = evaluator.data, evidence.null, evidence.interactions
     shortlist = Shortlist.of(evidence)
     others = {*panel.tolist(), *(feature for (feature,) in shortlist.supported)}
-    pairs = {(min(a, b), max(a, b)) for a in panel.tolist() for b in others if a != b}
+    partners = np.array(sorted(others), np.intp)
+    ours, theirs = np.nonzero(~are_linked(null, panel, partners))
+    couples = zip(panel[ours].tolist(), partners[theirs].tolist(), strict=True)
+    pairs = {(min(a, b), max(a, b)) for a, b in couples if a != b}
     pairs.difference_update(found.features for found in synergies)
     redundant = [
         *islice(redundancies(null, sorted(pairs)), _MOST_REDUNDANCIES),
@@ -46,7 +50,8 @@ def tested_dependencies(
 
 
 def _twins(data: Dataset, null: NullModel, panel: Indices) -> list[Found]:
-    members = set(panel.tolist())
+    """Not those of SNPs, which are one locus as all linked SNPs are."""
+    members = set(panel[null.subjects.chromosomes[panel] < 0].tolist())
     pairs = [(min(pair), max(pair)) for pair in data.twins.items() if pair[1] in members]
     return [
         replace(next(redundancies(null, [pair]), Found(pair, 1.0)), strength=1.0)

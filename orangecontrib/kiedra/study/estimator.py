@@ -13,6 +13,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from orangecontrib.kiedra.data.columns import holds_numbers, numbers_in
+from orangecontrib.kiedra.data.on_disk import ON_DISK, unpacked
 from orangecontrib.kiedra.data.preparation import prepare
 from orangecontrib.kiedra.screen.scanning import check_scan_settings
 from orangecontrib.kiedra.search import BMDA, Optimizer
@@ -65,6 +66,8 @@ class Kiedra(SelectorMixin, BaseEstimator):
         The largest sets that the scan looks for, up to 5; 1 looks for none.
     effort : float
         A factor on the scan's budget of work.
+    kinship : bool
+        Whether to adjust for relatedness and ancestry, where there are at least 500 SNPs.
     protocol : PaperProtocol, optional
         Splits and selects as the paper does, with no scan and no tests.
     random_state : int, None or a generator
@@ -76,6 +79,8 @@ class Kiedra(SelectorMixin, BaseEstimator):
     findings_ : Findings
     model_ : PanelModel
         The learner, trained on the selected features.
+    associations_ : DataFrame or None
+        Each SNP's own additive effect, under PLINK 2's column names; None if no SNP was tested.
     support_ : ndarray of shape (n_features_in_,)
     n_features_in_ : int
     feature_names_in_ : ndarray of shape (n_features_in_,)
@@ -84,6 +89,7 @@ class Kiedra(SelectorMixin, BaseEstimator):
 
     findings_: Findings
     model_: PanelModel
+    associations_: pd.DataFrame | None
     support_: NDArray[np.bool_]
 
     def __init__(
@@ -100,6 +106,7 @@ class Kiedra(SelectorMixin, BaseEstimator):
         size_penalty: float | None = None,
         max_order: int = 5,
         effort: float = 1.0,
+        kinship: bool = True,
         protocol: PaperProtocol | None = None,
         random_state: Any = 0,
         n_jobs: int | None = -1,
@@ -115,6 +122,7 @@ class Kiedra(SelectorMixin, BaseEstimator):
         self.size_penalty = size_penalty
         self.max_order = max_order
         self.effort = effort
+        self.kinship = kinship
         self.protocol = protocol
         self.random_state = random_state
         self.n_jobs = n_jobs
@@ -181,15 +189,17 @@ class Kiedra(SelectorMixin, BaseEstimator):
             self.size_penalty,
             int(self.max_order),
             float(self.effort),
+            bool(self.kinship),
             self.protocol,
             seed,
             Cohort.like(data, *test) if test else None,
         )
         with working(self.n_jobs, Monitor(watch, stop)) as workers:
-            self.findings_, self.model_ = run_pipeline(study, workers)
+            self.findings_, self.model_, self.associations_ = run_pipeline(study, workers)
 
         selected = set(self.findings_.selected)
         self.support_ = np.bincount(data.origins, [name in selected for name in data.names]) > 0
+        self._snps = [name for name in data.names[data.in_memory :] if name in selected]
         self.n_features_in_ = len(self.support_)
         self.__dict__.pop("feature_names_in_", None)
         if isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X.columns):
@@ -204,12 +214,19 @@ class Kiedra(SelectorMixin, BaseEstimator):
         selected = validate_data(self, X, reset=False, skip_check_array=True).iloc[
             :, self.get_support()
         ]
+        if ON_DISK in selected.columns:
+            selected = unpacked(selected, self._snps)[self.get_feature_names_out()]
         config = getattr(self, "_sklearn_output_config", {})
         if config.get("transform", get_config()["transform_output"]) != "default":
             return selected
         if holds_numbers(selected).all():
             return numbers_in(selected)
         return selected.astype(object).to_numpy(na_value=np.nan)
+
+    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
+        """The names of the selected columns; that of SNPs on disk gives way to those selected."""
+        names = super().get_feature_names_out(input_features)
+        return np.array([*(name for name in names if name != ON_DISK), *self._snps], object)
 
     def _get_support_mask(self) -> NDArray[np.bool_]:
         check_is_fitted(self)

@@ -7,6 +7,7 @@ from typing import Any, Literal
 import msgspec
 
 from orangecontrib.kiedra.data.description import Description
+from orangecontrib.kiedra.data.variants import Variant
 
 FORMAT = 1
 Kind = Literal["synergy", "masking", "redundancy"]
@@ -27,7 +28,7 @@ class Feature:
 
     `relevance` is its mean weight over the runs, and `stability` the share of runs whose own
     panel holds it. `p_value` is adjusted for the search; None where nothing was tested. A
-    `confirmed` feature is a member of a signal.
+    `confirmed` feature is a member of a signal. A SNP has its `variant` if its file gave one.
     """
 
     name: str
@@ -36,6 +37,7 @@ class Feature:
     stability: float = 0.0
     role: Literal["candidate", "kept", "left out"] = "candidate"
     confirmed: bool = False
+    variant: Variant | None = None
 
 
 @dataclass(frozen=True)
@@ -111,7 +113,10 @@ class CoSelection:
 
 @dataclass(frozen=True)
 class HeldOut:
-    """A score on rows that no step of the search saw, with its 95% interval."""
+    """A score on rows that no step of the search saw, with its 95% interval.
+
+    `baselines` has the scores of simpler models on the same rows, such as ``ancestry`` alone.
+    """
 
     metric: str
     score: float
@@ -120,6 +125,58 @@ class HeldOut:
     all_features: float
     chance: float
     rows: int
+    baselines: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Relatedness:
+    """The number of `snps` that gave the kinship, and the genomic inflation factor, lambda."""
+
+    snps: int
+    inflation_before: float
+    inflation_after: float
+
+
+@dataclass(frozen=True)
+class Track:
+    """Some SNPs of one chromosome in order, with the `heights`, -log10 p, of their own effects.
+
+    `offset` takes their positions to an axis with all chromosomes end to end. Unless they are
+    `placed` by a map, a position is a feature's number in the input.
+    """
+
+    chromosome: str
+    offset: int
+    placed: bool
+    names: tuple[str, ...]
+    positions: tuple[int, ...]
+    heights: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class Locus:
+    """The SNPs around a signal's member or another peak, with their `r2` to that `lead`."""
+
+    lead: str
+    track: Track
+    r2: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class Landscape:
+    """What the plots show of so many `snps`, whose unadjusted p-values are given as -log10 p.
+
+    `tracks` leave out the SNPs that others would hide. `threshold` is Bonferroni's, `inflation` is
+    lambda, and `quantiles` belong to the SNPs of these `ranks`, of which the best is 1.
+    """
+
+    snps: int
+    threshold: float
+    inflation: float
+    tracks: tuple[Track, ...]
+    ranks: tuple[int, ...]
+    quantiles: tuple[float, ...]
+    loci: tuple[Locus, ...]
 
 
 @dataclass(frozen=True)
@@ -162,7 +219,10 @@ class Findings:
     the outcome's variance at which it finds a pure interaction 4 times in 5. `model` holds the
     fields of the panel's `SVM`, and is empty for another learner. `description` explains the fields
     on the outcome. `ranking` is the order in which panels grow, and `calibration` holds the numbers
-    that turn the learner's output into chances, values or risks.
+    that turn the learner's output into chances, values or risks. `kinship` is None unless
+    relatedness and ancestry were adjusted for, and `landscape` unless SNPs were tested. A very wide
+    study leaves the `unlisted` features, which have nothing to show, out of `features`. Where
+    sets were sought among only so many `searched` features, the `power` is for those.
     """
 
     method: str
@@ -193,6 +253,15 @@ class Findings:
     quartiles: tuple[float, ...] = ()
     time: str | None = None
     power: dict[int, float] = field(default_factory=dict)
+    kinship: Relatedness | None = None
+    landscape: Landscape | None = None
+    unlisted: int = 0
+    searched: int | None = None
+
+    @property
+    def feature_count(self) -> int:
+        """The number of input features, listed or not."""
+        return len(self.features) + self.unlisted
 
     @property
     def description(self) -> Description:

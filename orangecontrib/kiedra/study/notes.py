@@ -22,6 +22,15 @@ def on_runs(planned: int, runs: Sequence[Run]) -> Iterator[str]:
 
 def on_scan(data: Dataset, scan: Scan) -> Iterator[str]:
     """What the screen could not cover, and the rows that each step used."""
+    if scan.is_pruned:
+        yield (
+            f"Sets were sought among {scan.searched:,} features, with the best of each run of "
+            "neighbouring SNPs, and each signal and covariate was paired with every SNP. A pure "
+            "interaction between other SNPs is not ruled out; a higher effort takes in more."
+        )
+    if len(data.at_once) < len(data.candidates):
+        sample = f"an even sample of {len(data.at_once):,} of them"
+        yield f"The score with all features is from {sample}."
     for order, effort in scan.effort_needed.items():
         remedy = f"raise the effort to {effort:g} to cover 99%"
         if effort > _BEYOND_REACH:

@@ -7,6 +7,8 @@ import numpy as np
 
 from orangecontrib.kiedra.data import splits
 from orangecontrib.kiedra.significance import ALPHA
+from orangecontrib.kiedra.study.ancestry import ancestry_score, relatedness
+from orangecontrib.kiedra.study.associations import associations
 from orangecontrib.kiedra.study.curve import Curve
 from orangecontrib.kiedra.study.evaluator import Evaluator
 from orangecontrib.kiedra.study.findings import PanelStep, Run
@@ -28,11 +30,11 @@ def select_panel(study: Study, workers: Workers) -> Selection:
     """Scan, rank all rows and each run's, and cut the ranking where the held-out rows say."""
     evaluator, data, monitor = study.evaluator, study.evaluator.data, workers.monitor
     share = float(np.clip(len(data.rows) * len(data.names) * study.effort / 1e6, 0.1, 0.8))
-    scan = scan_dataset(
-        data, evaluator.outcome, study.max_order, study.effort, study.seed, workers, share
-    )
+    settings = study.max_order, study.effort, study.kinship, study.seed
+    scan = scan_dataset(data, evaluator.outcome, *settings, workers, share)
     evidence = scan.evidence
     signals = named_signals(data, evidence, monitor.checkpoint)
+    table = associations(data, evidence, workers)  # before the runs, since a stop keeps those
     sets = evidence.null.subjects, evidence.orders, evidence.proposals
     ranking, runs = _rankings(
         study, Ranker(evaluator, study.optimizer, study.size_penalty, *sets), workers
@@ -48,6 +50,10 @@ def select_panel(study: Study, workers: Workers) -> Selection:
     size, _, variant = curve.choice()
     unseen, panel = curve.unseen(), ranking.panel(size)
     parts = interacting_groups(ranking.terms if size else (), data.names)
+    baselines = {}
+    if genome := evidence.null.subjects.genome:
+        rng = generator_for(study.seed, Stage.MODEL)
+        baselines["ancestry"] = ancestry_score(evaluator, genome, held_out, rng)
     return Selection(
         panel=np.sort(panel),
         learner=evaluator.variants(parts)[variant],
@@ -61,6 +67,9 @@ def select_panel(study: Study, workers: Workers) -> Selection:
         signals=signals,
         ranking=tuple(ranking.panel(len(ranking.terms)).tolist()) if size else (),
         curve=_steps(evaluator, curve, ranking, variant) if size else (),
+        baselines=baselines,
+        kinship=relatedness(evidence.covariates),
+        associations=table,
     )
 
 

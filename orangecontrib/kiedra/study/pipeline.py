@@ -5,16 +5,18 @@ from typing import Any
 
 import numba
 import numpy as np
+import pandas as pd
 import scipy
 import sklearn
 
 from orangecontrib.kiedra import __version__
-from orangecontrib.kiedra.data.dataset import Dataset
 from orangecontrib.kiedra.study import notes
-from orangecontrib.kiedra.study.consensus import co_selection, relevance_and_stability
+from orangecontrib.kiedra.study.consensus import co_selection
 from orangecontrib.kiedra.study.dependencies import tested_dependencies
-from orangecontrib.kiedra.study.findings import Feature, Findings, HeldOut
+from orangecontrib.kiedra.study.findings import Findings, HeldOut
 from orangecontrib.kiedra.study.held_out import held_out_score
+from orangecontrib.kiedra.study.landscape import landscape
+from orangecontrib.kiedra.study.listing import with_listed_features
 from orangecontrib.kiedra.study.model import PanelModel, cross_validated, training_rows
 from orangecontrib.kiedra.study.panel import select_panel
 from orangecontrib.kiedra.study.paper import select_as_published
@@ -32,8 +34,13 @@ _VERSIONS = {
 }
 
 
-def run_pipeline(study: Study, workers: Workers) -> tuple[Findings, PanelModel]:
-    """Do the study. A stop keeps the finished runs; without any, it raises `Stopped`."""
+def run_pipeline(
+    study: Study, workers: Workers
+) -> tuple[Findings, PanelModel, pd.DataFrame | None]:
+    """Do the study, for its findings, its model and its table of SNPs.
+
+    A stop keeps the finished runs; without any, it raises `Stopped`.
+    """
     if study.protocol is None:
         selection = select_panel(study, workers)
     else:
@@ -42,8 +49,9 @@ def run_pipeline(study: Study, workers: Workers) -> tuple[Findings, PanelModel]:
         selection = replace(selection, learner=learner, calibration=calibration)
     evaluator = study.evaluator.with_learner(selection.learner)
     model = PanelModel.train(evaluator, selection.panel, selection.calibration, study.seed)
+    findings = with_listed_features(_findings(study, selection, model), evaluator.data, selection)
     # Through JSON, so that findings equal their saved copy.
-    return Findings.from_dict(_findings(study, selection, model).to_dict()), model
+    return Findings.from_dict(findings.to_dict()), model, selection.associations
 
 
 def _findings(study: Study, selection: Selection, model: PanelModel) -> Findings:
@@ -59,7 +67,7 @@ def _findings(study: Study, selection: Selection, model: PanelModel) -> Findings
         selected=tuple(data.names[f] for f in sorted([*selection.panel, *data.kept])),
         signals=selection.signals,
         ranking=tuple(data.names[feature] for feature in selection.ranking),
-        features=_features(data, selection),
+        features=(),
         held_out=_held_out(study, selection),
         p_value=scan.evidence.p_value if scan else None,
         search_score=float(np.mean([record.search_score for record in records])),
@@ -70,6 +78,11 @@ def _findings(study: Study, selection: Selection, model: PanelModel) -> Findings
         test=_test_score(study, selection, model),
         coverage=scan.coverage if scan else {},
         power=scan.power if scan else {},
+        searched=scan.searched if scan and scan.is_pruned else None,
+        kinship=selection.kinship,
+        landscape=landscape(selection.associations, selection.signals, scan.evidence.covariates)
+        if scan and selection.associations is not None
+        else None,
         runs=records,
         panel_curve=selection.curve,
         model=asdict(selection.learner) if isinstance(selection.learner, SVM) else {},
@@ -84,21 +97,6 @@ def _findings(study: Study, selection: Selection, model: PanelModel) -> Findings
     )
 
 
-def _features(data: Dataset, selection: Selection) -> tuple[Feature, ...]:
-    relevance, stability = relevance_and_stability(selection.votes, len(data.names))
-    features, scan = [], selection.scan
-    confirmed = {name for signal in selection.signals for name in signal.features}
-    for at, name in enumerate(data.names):
-        if at in data.kept:
-            features.append(Feature(name, 1.0, None, 1.0, "kept"))
-        else:
-            p = float(scan.p_values[data.twins.get(at, at)]) if scan else None
-            role: Any = "left out" if at in data.left_out else "candidate"
-            votes = float(relevance[at]), p, float(stability[at])
-            features.append(Feature(name, *votes, role, name in confirmed))
-    return tuple(features)
-
-
 def _held_out(study: Study, selection: Selection) -> HeldOut:
     evaluator, rows = study.evaluator, selection.rows
     held_out = held_out_score(
@@ -109,14 +107,14 @@ def _held_out(study: Study, selection: Selection) -> HeldOut:
         selection.predictions,
         selection.with_all_features,
     )
-    return replace(held_out, rows=len(np.unique(rows)))
+    return replace(held_out, rows=len(np.unique(rows)), baselines=selection.baselines)
 
 
 def _test_score(study: Study, selection: Selection, model: PanelModel) -> HeldOut | None:
     if (test := study.test) is None:
         return None
     evaluator = study.evaluator.with_learner(selection.baseline)
-    baseline = evaluator.train(training_rows(evaluator, study.seed), evaluator.data.candidates)
+    baseline = evaluator.train(training_rows(evaluator, study.seed), evaluator.data.at_once)
     predictions = map(test.predicted_by, (model.predictor, baseline))
     return held_out_score(
         evaluator.outcome, evaluator.scoring, test.truth, test.units, *predictions
@@ -135,6 +133,7 @@ def _settings(study: Study) -> dict[str, Any]:
         "size_penalty": study.size_penalty,
         "max_order": study.max_order,
         "effort": study.effort,
+        "kinship": study.kinship,
         "keep": [data.names[feature] for feature in data.kept],
         "grouped": data.units is not None,
         "protocol": "paper" if study.protocol else "default",

@@ -107,7 +107,7 @@ class Ranker:
 class TermFitness:
     """The kernel's marginal likelihood less a penalty, in nats, for weights of terms.
 
-    It is that of what the covariates leave, so that a mirror of one gains nothing.
+    It is that of what the covariates and kinship leave, so that a mirror of them gains nothing.
     """
 
     def __init__(
@@ -128,7 +128,7 @@ class TermFitness:
         rows = rows[np.argsort(evaluator.outcome.response.strata[rows], kind="stable")]
         sample = evaluator.sample(rows, self.features)[1]
         places = covariates.rows.searchsorted(rows)
-        targets = covariates.response.unexplained(covariates.fit)[:, places]
+        targets = covariates.response.unexplained(covariates.polygenic_fit)[:, places]
         likelihood = MarginalLikelihood.of(sample.columns, sample.encoding.feature, targets)
         start = evaluator.with_kept(self.weights(shortlist.chances()))
         self._likelihood = likelihood.suited_to(start)

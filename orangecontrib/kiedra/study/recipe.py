@@ -28,6 +28,7 @@ class Recipe:
     runs: int | None = None
     max_order: int = 5
     effort: float = 1.0
+    kinship: bool = True
     random_state: int = 0
     n_jobs: int = -1
     paper: bool = False

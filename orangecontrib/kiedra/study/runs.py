@@ -50,8 +50,8 @@ def ranked_run(
     )
     (with_all,) = evaluator.predict_prefixes(
         split,
-        data.candidates,
-        [len(data.candidates)],
+        data.at_once,
+        [len(data.at_once)],
         evaluator.variants(),
         monitor.checkpoint,
     )

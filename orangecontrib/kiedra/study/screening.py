@@ -1,14 +1,18 @@
 """The interaction scan on a user's table."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from orangecontrib.kiedra.data.dataset import Dataset
+from orangecontrib.kiedra.data.genotypes import chromosomes_of
 from orangecontrib.kiedra.data.limits import MIN_ROWS
+from orangecontrib.kiedra.data.packed_source import PackedSource
 from orangecontrib.kiedra.data.preparation import prepare
 from orangecontrib.kiedra.data.wording import listed
+from orangecontrib.kiedra.screen.genome import Genome
 from orangecontrib.kiedra.screen.scanning import Scan, scan_subjects
 from orangecontrib.kiedra.screen.subjects import Subjects
 from orangecontrib.kiedra.study.evaluator import outcome_of
@@ -26,6 +30,7 @@ def scan(
     *,
     outcome: str | None = None,
     effort: float = 1.0,
+    kinship: bool = True,
     groups: Any = None,
     keep: Iterable[str | int] = (),
     watch: Callable[[Progress], None] | None = None,
@@ -38,7 +43,8 @@ def scan(
     data = prepare(X, y, groups, keep, outcome=outcome)
     seed = seed_of(random_state)
     with working(n_jobs, Monitor(watch, stop)) as workers:
-        return scan_dataset(data, outcome_of(data, y), max_order, effort, seed, workers, 1.0)
+        settings = max_order, effort, kinship, seed
+        return scan_dataset(data, outcome_of(data, y), *settings, workers, 1.0)
 
 
 def scan_dataset(
@@ -46,13 +52,19 @@ def scan_dataset(
     outcome: Outcome,
     max_order: int,
     effort: float,
+    kinship: bool,
     seed: int,
     workers: Workers,
     share: float,
 ) -> Scan:
     """Scan all rows, as `share` of the work that is being watched."""
     workers.monitor.begin("Scanning for interactions")
-    subjects = Subjects(data.features, outcome.response, data.candidates, data.kept, data.units)
+    rows, source = np.arange(len(data.rows)), data.features
+    chromosomes = chromosomes_of(source, data.candidates, len(rows))
+    genome = Genome.of(partial(source.floats, rows), len(rows), chromosomes) if kinship else None
+    packed = source.genotypes if isinstance(source, PackedSource) else None
+    known = chromosomes, data.kept, data.units, genome, packed
+    subjects = Subjects(source, outcome.response, data.candidates, *known)
     complete = np.flatnonzero(subjects.testable)
     if len(complete) < MIN_ROWS or not outcome.response.take(complete).deviance:
         gapped = [data.names[each] for each in data.kept if not subjects.complete([each]).all()]

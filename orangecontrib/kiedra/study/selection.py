@@ -1,13 +1,15 @@
 """What either way of selecting takes, and what it hands on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
+
+import pandas as pd
 
 from orangecontrib.kiedra.screen.scanning import Scan
 from orangecontrib.kiedra.search import Optimizer
 from orangecontrib.kiedra.study.cohort import Cohort
 from orangecontrib.kiedra.study.evaluator import Evaluator
-from orangecontrib.kiedra.study.findings import PanelStep, Run, Signal
+from orangecontrib.kiedra.study.findings import PanelStep, Relatedness, Run, Signal
 from orangecontrib.kiedra.study.protocol import PaperProtocol
 from orangecontrib.kiedra.wrapper.machine import Indices
 from orangecontrib.kiedra.wrapper.metrics import Predictions
@@ -26,6 +28,7 @@ class Study:
     size_penalty: float | None
     max_order: int
     effort: float
+    kinship: bool
     protocol: PaperProtocol | None
     seed: int
     test: Cohort | None
@@ -62,3 +65,6 @@ class Selection:
     signals: tuple[Signal, ...] = ()
     ranking: tuple[int, ...] = ()
     curve: tuple[PanelStep, ...] = ()
+    baselines: dict[str, float] = field(default_factory=dict)
+    kinship: Relatedness | None = None
+    associations: pd.DataFrame | None = None

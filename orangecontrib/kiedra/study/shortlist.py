@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import logit
 
 from orangecontrib.kiedra.screen.evidence import Evidence
+from orangecontrib.kiedra.screen.loci import leads
 from orangecontrib.kiedra.screen.multiplicity import (
     LOG_ALPHA,
     false_discovery_rates,
@@ -39,10 +40,12 @@ class Shortlist:
         """A feature has evidence alone, beside the signals, or in a significant set.
 
         The signals take no part in the false discovery rates, where they would carry noise along.
+        Of linked SNPs, only the best is listed.
         """
         signals = [found.features for found in evidence.signals]
         every = evidence.null.subjects.candidates
-        candidates = every[~np.isin(every, [feature for term in signals for feature in term])]
+        members = [feature for term in signals for feature in term]
+        candidates = every[~np.isin(every, members)]
         alone, beside, adjusted = (
             each[candidates] for each in (evidence.alone, evidence.beside, evidence.log_p)
         )
@@ -53,7 +56,9 @@ class Shortlist:
         ]
         log_p = np.min([np.where(passes, values, np.inf) for passes, values in ways], axis=0)
         has_evidence = log_p < np.inf
-        best = np.lexsort((beside, log_p))[: MOST_OTHERS if signals or has_evidence.any() else 0]
+        count = MOST_OTHERS if signals or has_evidence.any() else 0
+        ranked = candidates[np.lexsort((beside, log_p))]
+        best = np.searchsorted(candidates, leads(evidence.null, ranked, members, count))
         supported, long_shots = (
             [(feature,) for feature in candidates[best[has_evidence[best] == kind]].tolist()]
             for kind in (True, False)

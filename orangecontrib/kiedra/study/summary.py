@@ -28,6 +28,12 @@ def summarise(findings: Findings) -> list[str]:
         sentences.append(findings.description.sentence())
     if findings.kept:
         sentences.append(f"Every model also held {join_names(findings.kept)}.")
+    if kinship := findings.kinship:
+        sentences.append(
+            f"The tests allow for relatedness and ancestry, from {kinship.snps:,} SNPs. The "
+            f"genomic inflation factor is {kinship.inflation_before:.2f} without that and "
+            f"{kinship.inflation_after:.2f} with it; real effects raise it too."
+        )
     if findings.tells_signals and findings.discovered:
         sentences += _confirmation(findings)
     sentences += _dependencies(findings)
@@ -108,9 +114,10 @@ def describe_power(findings: Findings) -> str:
     ]
     of = "the log time" if findings.time else findings.target
     left = " that other effects leave" if findings.kept or findings.signals else ""
+    among = f" among {findings.searched:,} features" if findings.searched else ""
     return (
-        "The study had 80% power for a pure interaction that explains this much of the variance "
-        f"of {of}{left}: {join_names(parts)}."
+        f"The study had 80% power for a pure interaction{among} that explains this much of the "
+        f"variance of {of}{left}: {join_names(parts)}."
     )
 
 
@@ -138,7 +145,7 @@ def _share(share: float) -> str:
 
 
 def _panel(findings: Findings) -> str:
-    searched = counted(len(findings.features) - len(findings.kept), "feature")
+    searched = counted(findings.feature_count - len(findings.kept), "feature")
     if not findings.discovered and findings.p_value is None:
         cutoff = findings.settings["cutoff"]
         return f"Nothing was found: none of the {searched} reached a relevance of {cutoff:g}."
@@ -211,10 +218,14 @@ def _list_parts(parts: list[str]) -> str:
 
 
 def _score(held_out: HeldOut, where: str) -> str:
+    others = "".join(
+        f", {score:z.2f} with {name} alone" for name, score in held_out.baselines.items()
+    )
     return (
         f"{where}, {metric_name(held_out.metric)} was {held_out.score:z.2f} "
         f"(95% interval {held_out.low:z.2f} to {held_out.high:z.2f}), against "
-        f"{held_out.all_features:z.2f} with all features and {held_out.chance:.2f} by chance."
+        f"{held_out.all_features:z.2f} with all features{others} and "
+        f"{held_out.chance:.2f} by chance."
     )
 
 

@@ -1,5 +1,6 @@
 """The vocabulary of the pictures: colours, text, and the places that answer the mouse."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from orangecontrib.kiedra.study.findings import Interaction
@@ -11,6 +12,7 @@ PURPLE = "#CC79A7"
 SERIES = (BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY, "#999999", "#F0E442")
 MARGIN = 14
 ROW = 20
+AXIS_ROOM = 46  # for an axis's ticks and label
 
 Point = tuple[float, float]
 Box = tuple[float, float, float, float]  # left, top, width, height
@@ -69,6 +71,19 @@ class Slider:
         return min(self.stops, key=lambda stop: abs(stop - x))
 
 
+def around(point: Point) -> Box:
+    """The box in which the mouse is on a dot."""
+    return point[0] - 4, point[1] - 4, 8, 8
+
+
+def picked_after(spot: Spot | None, picked: Iterable[str]) -> list[str]:
+    """A click adds a spot's features to those `picked`, or takes them out if all are there."""
+    clicked, before = set(spot.features if spot else ()), set(picked)
+    return sorted(before - clicked if clicked <= before else before | clicked)
+
+
 def printable(text: str) -> str:
     """Spell out control characters, which XML forbids and fonts cannot draw."""
+    if text.isprintable():
+        return text
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)

@@ -29,6 +29,11 @@ _JOINT_AND_MASKING = (
     "Masking was an effect shown by two one-sided tests to be under a fifth as large at one level "
     "of another feature as at a second.",
 )
+_KINSHIP = (
+    "Relatedness and ancestry were adjusted for by up to ten principal components and a linear "
+    "mixed model of the residuals, with the tested SNP's chromosome left out of the kinship; sets "
+    "were tested given each row's polygenic prediction from the other rows."
+)
 _ROBUST = "a generalised score test of a set's top-order term, which had to hold on"
 # For each outcome: its model, the test for synergy, and the calibration.
 _OUTCOMES = {
@@ -67,7 +72,7 @@ def _search(findings: Findings) -> list[str]:
     settings = findings.settings
     optimizer = settings["optimizer"]
     return [
-        f"We searched {counted(len(findings.features), 'feature')} in "
+        f"We searched {counted(findings.feature_count, 'feature')} in "
         f"{counted(findings.rows, 'row')} for predictors of {findings.target} with "
         f"{findings.method} (Rodriguez and Rojas-Galeano, 2017; random seed {findings.seed}).",
         f"In each of {counted(len(findings.runs), 'run')}, {optimizer['name']} evolved a pool of "
@@ -111,6 +116,7 @@ def _tested(findings: Findings) -> list[str]:
     model, synergy, calibration = _OUTCOMES[findings.outcome]
     return [
         model,
+        _KINSHIP if findings.kinship else "",
         f"The searches started from a screen of single features{sets}.",
         describe_coverage(findings) if findings.coverage else "",
         describe_power(findings),

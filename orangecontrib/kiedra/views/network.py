@@ -59,7 +59,7 @@ class Network:
 
     def scope(self) -> str:
         """Says what is left out of view, if anything is."""
-        features, links = len(self.findings.features), len(links_of(self.findings, self.layer))
+        features, links = self.findings.feature_count, len(links_of(self.findings, self.layer))
         if len(self.nodes) == features:
             return ""
         return (

@@ -1,7 +1,7 @@
 """A sheet to draw on, which becomes SVG, PNG or PDF with no display.
 
-Units are points, from the top left corner. The drawings place every mark themselves, so the same
-coordinates serve tooltips and clicks.
+Units are points, from the top left corner. The drawings place their marks, or matplotlib's axes,
+themselves, so the same coordinates serve tooltips and clicks.
 """
 
 import io
@@ -12,6 +12,7 @@ from functools import cache
 from typing import Any, Literal
 
 import matplotlib
+from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.collections import PathCollection
 from matplotlib.colors import to_rgba
@@ -69,10 +70,14 @@ class Picture:
         self._metrics = RendererAgg(1, 1, 72)
         self._flip = Affine2D()
         self._to_page = self._flip + self._figure.dpi_scale_trans
+        self._axes: dict[Axes, Box] = {}
         draw(self)
         self.height = self.y + MARGIN
         self._flip.scale(1, -1).translate(0, self.height).scale(1 / 72)
         self._figure.set_size_inches(self.width / 72, self.height / 72)
+        for axes, (x, y, width, height) in self._axes.items():
+            across, up = self.width, self.height
+            axes.set_position((x / across, 1 - (y + height) / up, width / across, height / up))
 
     def encode(self, image_format: str, scale: float = 300 / 72) -> bytes:
         """The picture as a file. A PNG has `scale` pixels to the point."""
@@ -91,6 +96,23 @@ class Picture:
     def spot_at(self, x: float, y: float) -> Spot | None:
         """The topmost spot at a point."""
         return next((spot for spot in reversed(self.spots) if spot.holds(x, y)), None)
+
+    def axes(self, box: Box) -> Axes:
+        """Matplotlib's axes in the theme, under all other marks. Their labels lie outside `box`."""
+        axes, ink = self._figure.add_axes((0, 0, 1, 1), facecolor="none", zorder=-1), self.theme.ink
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.spines[["left", "bottom"]].set_color(ink)
+        axes.tick_params(colors=ink, labelsize=10)
+        for axis in axes.xaxis, axes.yaxis:
+            axis.label.set(color=ink, fontproperties=_font(11, False))
+        self._axes[axes] = box
+        return axes
+
+    def point(self, axes: Axes, x: float, y: float) -> Point:
+        """Where a value lies on the sheet, once the limits of its `axes` are set."""
+        left, top, width, height = self._axes[axes]
+        across, up = axes.transLimits.transform((x, y))
+        return float(left + across * width), float(top + (1 - up) * height)
 
     def widen(self, right: float) -> None:
         """Make room for marks that reach to `right`."""

@@ -35,7 +35,7 @@ class Ranking:
         return cls(findings, leading(findings, DEFAULT_ROWS), findings.selected)
 
     def scope(self) -> str:
-        total = len(self.findings.features)
+        total = self.findings.feature_count
         return (
             f"Showing {len(self.rows):,} of {total:,} features." if len(self.rows) < total else ""
         )

@@ -11,6 +11,8 @@ from orangecontrib.kiedra.study.findings import Findings
 from orangecontrib.kiedra.study.summary import describe_stand_ins, format_p, summarise
 from orangecontrib.kiedra.views.dependencies import draw_matrix, draw_network, draw_tree
 from orangecontrib.kiedra.views.evidence import draw_evidence
+from orangecontrib.kiedra.views.genome import draw_manhattan, draw_quantiles
+from orangecontrib.kiedra.views.loci import draw_loci
 from orangecontrib.kiedra.views.marks import printable
 from orangecontrib.kiedra.views.methods import REFERENCE, describe_methods
 from orangecontrib.kiedra.views.network import (
@@ -24,7 +26,7 @@ from orangecontrib.kiedra.views.network import (
 from orangecontrib.kiedra.views.picture import Picture
 from orangecontrib.kiedra.views.relevance import Ranking, draw_bars, draw_curve, draw_runs
 
-_MOST_GRIDS = 4
+_MOST_GRIDS, _MOST_LOCI = 4, 8
 _MOST_TABLE_ROWS = 40
 
 Drawing = Callable[[Picture], None]
@@ -50,8 +52,14 @@ def render_report(findings: Findings) -> str:
     interactions = ranked_interactions(findings)
     return environment.get_template("report.html.jinja").render(
         findings=findings,
+        places={
+            one.name: one.variant.place
+            for one in findings.features
+            if one.confirmed and one.variant and one.variant.place
+        },
         summary=summarise(findings),
         interactions=interactions[:_MOST_TABLE_ROWS],
+        genome=map(Picture, _genome(findings)),
         relevance=map(Picture, _relevance(findings)),
         tested=map(Picture, _tested(findings)),
         co_selection=[*map(Picture, _co_selection(findings))],
@@ -59,6 +67,15 @@ def render_report(findings: Findings) -> str:
         reference=REFERENCE,
         settings=_flatten({**findings.settings, "seed": findings.seed}),
     )
+
+
+def _genome(findings: Findings) -> Iterator[Drawing]:
+    if landscape := findings.landscape:
+        yield partial(draw_manhattan, findings, landscape)
+        yield partial(draw_quantiles, findings, landscape)
+        confirmed = findings.confirmed
+        if leads := [locus.lead for locus in landscape.loci if locus.lead in confirmed]:
+            yield partial(draw_loci, findings, landscape, leads[:_MOST_LOCI])
 
 
 def _relevance(findings: Findings) -> Iterator[Drawing]:

@@ -5,6 +5,7 @@ from itertools import combinations
 
 import pandas as pd
 
+from orangecontrib.kiedra.data.variants import Variant
 from orangecontrib.kiedra.study.findings import CoSelection, Findings, Interaction
 from orangecontrib.kiedra.study.summary import describe_masks
 from orangecontrib.kiedra.views.network import (
@@ -18,16 +19,16 @@ from orangecontrib.kiedra.views.ranking import ranked
 
 
 def feature_sheet(findings: Findings) -> pd.DataFrame:
-    """Every feature, from the most relevant down."""
-    panel, stand_ins = set(findings.selected), findings.stand_ins
+    """Every feature, from the most relevant down; SNPs have their place and alleles."""
+    panel, stand_ins, features = set(findings.selected), findings.stand_ins, ranked(findings)
     rows = [
         (
             *(one.name, one.name in panel, one.relevance, one.stability, one.p_value, one.role),
             *(one.confirmed, "; ".join(stand_ins.get(one.name, ()))),
         )
-        for one in ranked(findings)
+        for one in features
     ]
-    return _sheet(
+    sheet = _sheet(
         rows,
         feature=str,
         selected=bool,
@@ -38,6 +39,11 @@ def feature_sheet(findings: Findings) -> pd.DataFrame:
         confirmed=bool,
         stand_ins=str,
     )
+    if not any(one.variant for one in features):
+        return sheet
+    variants = [vars(one.variant or Variant()) for one in features]
+    places = pd.DataFrame(variants).rename(columns={"other": "other_allele"})
+    return sheet.join(places.assign(position=places["position"].where(places["position"] > 0)))
 
 
 def interaction_sheet(findings: Findings) -> pd.DataFrame:

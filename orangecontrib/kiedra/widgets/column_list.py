@@ -13,6 +13,8 @@ from AnyQt.QtWidgets import QApplication
 from orangecontrib.kiedra.data.dates import date_of
 from orangecontrib.kiedra.data.design import FEATURE, GROUP, IGNORED, TARGET, Designed
 from orangecontrib.kiedra.data.formats import DATES, LABELS, PLAIN, Format
+from orangecontrib.kiedra.data.on_disk import ON_DISK, OnDisk
+from orangecontrib.kiedra.data.wording import counted
 
 HEADINGS = ("Column", "Role", "Read as", "Missing", "Values or remark")
 ROOT = QModelIndex()
@@ -50,7 +52,7 @@ class ColumnList(QAbstractTableModel):
 
     def show(self, designed: Designed, remarks: Mapping[str, str]) -> None:
         """List all columns, also those that were filtered out, and any added noise."""
-        self._designed = designed
+        self._designed, self._on_disk = designed, OnDisk.of(designed.whole)
         self._roles = {**designed.roles, **dict.fromkeys(designed.grouped_by, GROUP)}
         self._remarks = dict(remarks)
         self._remarks |= {name: f"left out: {why}" for name, why in designed.left_out.items()}
@@ -69,16 +71,18 @@ class ColumnList(QAbstractTableModel):
                 designed.formats.get(name, PLAIN) in (PLAIN, Format(LABELS)),
             ),
         )
+        if self._on_disk:
+            snps = self._on_disk.bed.sites.names[self._on_disk.snps(designed.whole)]
+            self._all += snps.tolist()
         self.search(self._search)
 
     def search(self, text: str) -> None:
         self.beginResetModel()
         self._search = text = text.casefold()
-        self.names = [
-            name
-            for name in self._all
-            if text in f"{name}\n{self._remarks.get(name, '')}".casefold()
-        ]
+        self.names = self._all
+        if text:
+            lines = (f"{name}\n{self._remarks.get(name, '')}".casefold() for name in self._all)
+            self.names = [name for name, line in zip(self._all, lines, strict=True) if text in line]
         self.endResetModel()
 
     def rowCount(self, parent: QModelIndex = ROOT) -> int:
@@ -111,10 +115,18 @@ class ColumnList(QAbstractTableModel):
     def _description(self, name: str) -> tuple[str, str, str]:
         if name not in self._described:
             designed = self._designed
-            frame = designed.whole if name in designed.whole.columns else designed.frame
-            kind, values, gaps = describe(frame[name], designed.formats.get(name))
+            kind, values, gaps = describe(self._cells(name), designed.formats.get(name))
+            if self._on_disk and name == ON_DISK:
+                kind, values = "genotypes", counted(len(self._on_disk.bed.sites.names), "SNP")
             if (outcome := designed.description) and designed.roles.get(name) == TARGET:
                 kind = "event" if outcome.time else outcome.outcome
                 values = ", ".join(outcome.classes) or values
             self._described[name] = kind, values, gaps
         return self._described[name]
+
+    def _cells(self, name: str) -> pd.Series:
+        for frame in self._designed.whole, self._designed.frame:
+            if name in frame.columns:
+                return frame[name]
+        assert self._on_disk is not None
+        return self._on_disk.columns(self._on_disk.bed.sites.names.get_indexer([name]))[name]

@@ -19,7 +19,7 @@ from orangecontrib.kiedra.study.summary import state_p
 from orangecontrib.kiedra.views.cells import telling_class
 from orangecontrib.kiedra.views.dependencies import draw_matrix, draw_network, draw_tree
 from orangecontrib.kiedra.views.evidence import draw_evidence
-from orangecontrib.kiedra.views.marks import Spot
+from orangecontrib.kiedra.views.marks import Spot, picked_after
 from orangecontrib.kiedra.views.network import (
     CO_SELECTION,
     DEFAULT_SIZE,
@@ -157,9 +157,7 @@ class OWDependencyMap(PictureTabs, OWWidget):
         self._select(row)
 
     def _on_click(self, spot: Spot | None, adding: bool) -> None:
-        clicked = set(spot.features if spot else ())
-        before = set(self.picked if adding else ())
-        self.picked = sorted(before - clicked if clicked <= before else before | clicked)
+        self.picked = picked_after(spot, self.picked if adding else ())
         link = spot.interaction if spot and not adding else None
         self._select(self.interactions.index(link) if link in self.interactions else None)
 

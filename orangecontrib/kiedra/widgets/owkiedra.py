@@ -33,13 +33,14 @@ def study(recipe: Recipe, data: Table, test_data: Table | None, task: Task) -> S
         task.progress(progress.fraction, progress.stage)
         task.show(progress)
 
-    return StudyResult(run_study(recipe, data, test_data, watch, task.stopped).findings_, data)
+    fitted = run_study(recipe, data, test_data, watch, task.stopped)
+    return StudyResult(fitted.findings_, data, fitted.associations_)
 
 
-def save(findings: Findings, folder: Path, _task: Task) -> Path:
+def save(result: StudyResult, folder: Path, _task: Task) -> Path:
     from orangecontrib.kiedra.views.export import save_results
 
-    save_results(findings, folder)
+    save_results(result.findings, folder, result.associations)
     return folder
 
 
@@ -90,6 +91,7 @@ class OWKiedra(TaskWidget):
     random_state = Setting(Recipe.random_state)
     max_order = Setting(Recipe.max_order)
     effort = Setting(Recipe.effort)
+    kinship = Setting(Recipe.kinship, schema_only=True)
 
     def __init__(self) -> None:
         super().__init__()
@@ -106,6 +108,7 @@ class OWKiedra(TaskWidget):
         form.number("random_state", "Seed", 0, 2**31 - 1)
         form.number("max_order", "Max order", 1, 5)
         form.number("effort", "Effort", 0.1, 1000, decimals=1)
+        form.choice("kinship", "Kinship", {True: "Adjust for it", False: "Ignore it"})
         gui.rubber(self.controlArea)
         self.run_button = self.add_run_button(self.buttonsArea, "Run again", self.restart)
         self.save_button = gui.button(
@@ -145,8 +148,8 @@ class OWKiedra(TaskWidget):
         cost = None if self.search is None else self.search.cost
         data = self.data if cost is None else cost.data
         self.run_button.setEnabled(data is not None)
-        self.form.enable("max_order", not self.paper)
-        self.form.enable("effort", not self.paper)
+        for setting in "max_order", "effort", "kinship":
+            self.form.enable(setting, not self.paper)
         if data is not None:
             self.Warning.data_unused(shown=self.data is not None and self.data is not data)
             self.Information.paper(shown=self.paper and cost is not None)
@@ -220,7 +223,7 @@ class OWKiedra(TaskWidget):
         folder = QFileDialog.getExistingDirectory(self, "Save the findings in a folder")
         if folder and self.study is not None:
             self.Information.saved.clear()
-            self.run_task(save, self.study.findings, Path(folder))
+            self.run_task(save, self.study, Path(folder))
 
     def send_report(self) -> None:
         self.report_items(self.form.described())

@@ -39,9 +39,11 @@ from orangecontrib.kiedra.data.reading import SUFFIXES
 from orangecontrib.kiedra.data.simulation import COMMON_ALLELES, NOISE_KINDS, Effect
 from orangecontrib.kiedra.data.wording import counted
 from orangecontrib.kiedra.widgets.column_list import ColumnList
+from orangecontrib.kiedra.widgets.sheet_field import SheetField
 from orangecontrib.kiedra.widgets.support import Task, TaskWidget, icon_path, plain
 
 FILE, SIMULATION = SOURCES = ("file", "simulation")
+SHEETS = {"pheno": "Outcomes", "covar": "Covariates"}
 FROM_THE_TARGET = "from the target"
 READING_TITLES = {
     "": "Whatever its cells suggest",
@@ -80,7 +82,7 @@ class OWStudyData(TaskWidget):
     description = "Open or simulate a study, set the role of each column, and split the rows."
     icon = icon_path("StudyData")
     priority = 10
-    keywords = "study data, file, csv, arff, plink, genotype, snp, simulate, epistasis, split"
+    keywords = "study data, file, csv, arff, plink, vcf, genotype, snp, simulate, epistasis, split"
 
     class Inputs:
         data = Input("Data", Table)
@@ -97,6 +99,7 @@ class OWStudyData(TaskWidget):
     source: str = Setting(FILE)
     path: str = Setting("", schema_only=True)
     last_seen: str = Setting("", schema_only=True)
+    sheets: dict[str, list[str]] = Setting({}, schema_only=True)  # each with those two paths
     roles: dict[str, str] = Setting({}, schema_only=True)
     readings: dict[str, str] = Setting({}, schema_only=True)
     trusted: list[str] = Setting([], schema_only=True)
@@ -123,12 +126,12 @@ class OWStudyData(TaskWidget):
         self.data: Table | None = None
         self.loaded: Loaded | None = None
         self.file: Path | None = None
+        self.sheet_files: dict[str, Path] = {}
         self._fetched: sources.Source | None = None
         self._add_source_controls()
         self._add_design_controls()
         self._add_preview()
-        if self.path:
-            self.file = sources.locate(self.path, self._folder(), self.last_seen)
+        self._locate(self._folder())
         self.reload()
 
     def _form(self, parent: QWidget, title: str | bool = False) -> QWidget:
@@ -157,6 +160,11 @@ class OWStudyData(TaskWidget):
         buttons = gui.hBox(self.file_box)
         gui.button(buttons, self, "Open…", self.browse, autoDefault=False)
         gui.button(buttons, self, "Reload", self.reload, autoDefault=False)
+        self.sheet_fields = {}
+        for key, title in SHEETS.items():
+            actions = partial(self.browse_sheet, key), partial(self.open_sheet, key, None)
+            self.sheet_fields[key] = SheetField(title, *actions)
+            self.file_box.layout().addWidget(self.sheet_fields[key])
 
         form = self.simulator = self._form(self.source_box)
         form.layout().addRow("Outcome", self._choice("simulated", KINDS, self.reload))
@@ -236,32 +244,58 @@ class OWStudyData(TaskWidget):
         self.reload()
 
     def browse(self) -> None:
-        start = self.file or self._folder() or Path.home()
         patterns = " ".join(f"*{suffix}" for suffix in SUFFIXES)
-        name, _ = QFileDialog.getOpenFileName(self, "Open", str(start), f"Tables ({patterns})")
-        if name:
+        if name := self._ask(f"Tables ({patterns})"):
             self.open_file(name)
+
+    def browse_sheet(self, key: str) -> None:
+        if name := self._ask("Sheets of samples (*)"):
+            self.open_sheet(key, name)
+
+    def _ask(self, kinds: str) -> str:
+        start = self.file or self._folder() or Path.home()
+        return QFileDialog.getOpenFileName(self, "Open", str(start), kinds)[0]
 
     def open_file(self, name: str | Path) -> None:
         self.source, self.file = FILE, Path(name).resolve()
-        self._store_path()
+        self._store_paths()
+        self.reload()
+
+    def open_sheet(self, key: str, name: str | Path | None) -> None:
+        """Join one of `SHEETS` to the file, or with None remove it."""
+        self.sheet_files.pop(key, None)
+        if name is not None:
+            self.sheet_files[key] = Path(name).resolve()
+        self._store_paths()
         self.reload()
 
     def _folder(self) -> str | None:
         return self.workflowEnv().get("basedir")
 
-    def _store_path(self) -> None:
+    def _store_paths(self) -> None:
+        def paths(file: Path) -> list[str]:
+            last_seen = "" if file.parent == sources.SAMPLES else file.as_posix()
+            return [sources.stored_path(file, self._folder()), last_seen]
+
         if self.file is not None:
-            self.path = sources.stored_path(self.file, self._folder())
-            self.last_seen = "" if self.file.parent == sources.SAMPLES else self.file.as_posix()
+            self.path, self.last_seen = paths(self.file)
+        self.sheets = {key: paths(file) for key, file in self.sheet_files.items()}
+
+    def _locate(self, folder: str | None) -> None:
+        if self.path:
+            self.file = sources.locate(self.path, folder, self.last_seen)
+        self.sheet_files = {
+            key: sources.locate(path, folder, last_seen)
+            for key, (path, last_seen) in self.sheets.items()
+        }
 
     def workflowEnvChanged(self, key: str, value: Any, oldvalue: Any) -> None:
         if key != "basedir" or self.file is None:
             return
-        if self.file.is_file():
-            self._store_path()
+        if all(map(Path.is_file, [self.file, *self.sheet_files.values()])):
+            self._store_paths()
         else:
-            self.file = sources.locate(self.path, value, self.last_seen)
+            self._locate(value)
             self.reload()
 
     def _selected(self) -> list[str]:
@@ -314,6 +348,8 @@ class OWStudyData(TaskWidget):
         self.file_box.setVisible(self.source == FILE)
         self.simulator.setVisible(self.source == SIMULATION)
         self.file_name.setText(self.file.name if self.file else "")
+        for key, field in self.sheet_fields.items():
+            field.display(self.sheet_files.get(key))
         self.columns.clear()
         self.apply()
 
@@ -335,7 +371,8 @@ class OWStudyData(TaskWidget):
             return lambda: fetched
         if self.data is not None:
             return partial(sources.from_table, self.data)
-        return None if self.file is None else partial(sources.from_file, self.file)
+        sheets = map(self.sheet_files.get, SHEETS)
+        return None if self.file is None else partial(sources.from_file, self.file, *sheets)
 
     def apply(self) -> None:
         """Apply the roles, filters, noise and split to the table."""

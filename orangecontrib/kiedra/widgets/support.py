@@ -49,7 +49,7 @@ def _summarize_result(result: StudyResult) -> PartialSummary:
     findings = result.findings
     count = len(findings.selected)
     return PartialSummary(
-        count, f"{escape(findings.method)} selected {count} of {len(findings.features)} features"
+        count, f"{escape(findings.method)} selected {count} of {findings.feature_count} features"
     )
 
 

@@ -1,0 +1,59 @@
+"""What relatedness and ancestry do to a study's tests, and what ancestry alone predicts."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import chdtri
+
+from orangecontrib.kiedra.data.source import TableSource
+from orangecontrib.kiedra.screen.genome import Genome
+from orangecontrib.kiedra.screen.null_model import NullModel
+from orangecontrib.kiedra.study.curve import Curve
+from orangecontrib.kiedra.study.evaluator import Evaluator
+from orangecontrib.kiedra.study.findings import Relatedness
+from orangecontrib.kiedra.wrapper.machine import Indices
+
+_MOST_SNPS = 5000  # which give lambda to within 3%
+
+
+def relatedness(covariates: NullModel) -> Relatedness | None:
+    """None where it was not adjusted for."""
+    if (genome := covariates.subjects.genome) is None:
+        return None
+    snps = np.flatnonzero(genome.chromosomes >= 0)
+    sample = snps[:: len(snps) // _MOST_SNPS + 1]
+    every = np.arange(len(covariates.subjects.testable))
+    models = NullModel.of(replace(covariates.subjects, genome=None), every), covariates
+    return Relatedness(len(snps), *(_inflation(model, sample) for model in models))
+
+
+def _inflation(null: NullModel, snps: Indices) -> float:
+    """Devlin and Roeder's (1999) lambda."""
+    middle = np.median(null.test_features(snps, trend_only=True))
+    return round(float(chdtri(1, np.exp(max(middle, -700))) / chdtri(1, 0.5)), 3)
+
+
+def ancestry_score(
+    evaluator: Evaluator, genome: Genome, held_out: Sequence[Indices], rng: np.random.Generator
+) -> float:
+    """The learner's held-out score with the genome's principal components, and the covariates."""
+    data, source = evaluator.data, evaluator.data.features
+    kept = data.for_learner(np.arange(len(data.rows)), np.array(data.kept, np.intp))
+    values = np.asfortranarray(np.hstack([genome.components().T, kept]))
+    count = values.shape[1] - len(data.kept)
+    features = TableSource(
+        values,
+        (*(f"PC{number + 1}" for number in range(count)), *(data.names[at] for at in data.kept)),
+        (*[None] * count, *(source.categories[at] for at in data.kept)),
+    )
+    places = tuple(range(count, values.shape[1]))
+    alone = replace(
+        evaluator, data=replace(data.with_gaps_shown(), features=features, kept=places, left_out={})
+    )
+    by_run = []
+    for rows in held_out:
+        split = alone.some_of(np.setdiff1d(np.arange(len(values)), rows), rng), rows
+        by_run.append(alone.predict_prefixes(split, range(count), [count], alone.variants()))
+    curve = Curve.of(alone, [1], held_out, by_run)
+    return alone.score(curve.rows, curve.unseen())

@@ -1,0 +1,103 @@
+"""The table of single SNPs, under the column names of PLINK 2's ``--glm``."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+import pandas as pd
+
+from orangecontrib.kiedra.data.dataset import Dataset
+from orangecontrib.kiedra.data.description import MEASUREMENT, SURVIVAL
+from orangecontrib.kiedra.data.variants import Variant
+from orangecontrib.kiedra.ranks import Indices
+from orangecontrib.kiedra.screen.effects import Effects, additive_effects
+from orangecontrib.kiedra.screen.evidence import Evidence
+from orangecontrib.kiedra.screen.tails import p_value
+from orangecontrib.kiedra.study.workers import Workers
+
+_CONTROLS = ("control", "controls", "healthy", "normal", "unaffected", "well")
+_SHARE = 0.02  # of all progress
+
+
+def associations(data: Dataset, evidence: Evidence, workers: Workers) -> pd.DataFrame | None:
+    """A row for each SNP in input order, indexed by its feature; None if there is no SNP."""
+    null = evidence.covariates
+    is_snp = null.subjects.chromosomes >= 0
+    if not len(tested := np.flatnonzero(is_snp)):
+        return None
+    workers.monitor.begin("Estimating each SNP's effect")
+    labels, origins = data.features.categories, np.arange(len(is_snp))
+    for twin, original in data.twins.items():
+        if is_snp[original] and _counted(labels[twin])[1] == _counted(labels[original])[1]:
+            origins[twin] = original
+    of_labels = {snp: _counted(labels[snp])[1] for snp in tested[data.features.levels[tested] > 0]}
+    members = np.array([each for found in evidence.signals for each in found.features], np.intp)
+    effects = additive_effects(
+        null, tested, members, of_labels, lambda tasks, part: workers.all(tasks, part * _SHARE)
+    )
+    snps = np.flatnonzero(is_snp[origins])
+    places = np.searchsorted(tested, origins[snps])
+    effects = Effects._make(np.asarray(line)[places] for line in effects)
+    columns = {
+        **_sites(data, snps),
+        "A1_FREQ": effects.frequency,
+        "TEST": "ADD",
+        "OBS_CT": effects.called,
+        **_estimates(data, effects),
+        "P": p_value(effects.log_p),
+        "NEG_LOG10_P": abs(effects.log_p) / np.log(10),
+    }
+    if len(classes := data.target.description.classes) == 2:
+        columns["CASE"] = classes[_case(classes)]
+    return pd.DataFrame(columns, index=snps)
+
+
+@cache
+def _counted(labels: tuple[str, ...] | None) -> tuple[Variant, tuple[int, ...]]:
+    """The alleles in labels such as ``AG``, and each label's copies of the last in the alphabet."""
+    if not labels:
+        return Variant(), ()
+    if set(labels) <= {"0", "1", "2"}:
+        return Variant(), tuple(map(int, labels))
+    genotypes = [(label[0], label[-1]) for label in labels]
+    *others, allele = sorted({each for genotype in genotypes for each in genotype})
+    return Variant("", 0, allele, ",".join(others)), tuple(g.count(allele) for g in genotypes)
+
+
+def _sites(data: Dataset, snps: Indices) -> dict[str, Sequence]:
+    """What is not known is 0 or a dot, as in PLINK's files."""
+    known, labels, names = data.features.variants, data.features.categories, data.names
+    chromosomes, positions, counted, others = [], [], [], []
+    for snp in snps.tolist():
+        variant = known.get(snp) or _counted(labels[snp])[0]
+        chromosomes.append(variant.chromosome or "0")
+        positions.append(variant.position)
+        counted.append(variant.allele or ".")
+        others.append(variant.other or ".")
+    return {
+        "#CHROM": chromosomes,
+        "POS": positions,
+        "ID": [names[snp] for snp in snps.tolist()],
+        "REF": others,
+        "ALT": counted,
+        "A1": counted,
+    }
+
+
+def _estimates(data: Dataset, effects: Effects) -> dict[str, np.ndarray]:
+    effect, error, description = effects.effect, effects.error, data.target.description
+    if description.outcome == MEASUREMENT:
+        return {"BETA": effect, "SE": error, "T_STAT": effect / error}
+    if len(description.classes) > 2:
+        return {}
+    ratio = "HR" if description.outcome == SURVIVAL else "OR"
+    if description.classes and not _case(description.classes):
+        effect = -effect
+    ratios = np.exp(effect.clip(-700, 700))
+    return {ratio: ratios, f"LOG({ratio})_SE": error, "Z_STAT": effect / error}
+
+
+def _case(classes: tuple[str, ...]) -> int:
+    """The later of two sorted classes, as with 1 and 2 or no and yes, unless its name says not."""
+    first, second = (label.casefold() for label in classes)
+    return 0 if first in ("case", "cases") or second in _CONTROLS else 1
