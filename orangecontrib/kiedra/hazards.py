@@ -32,7 +32,7 @@ class RiskSets:
     reach: Indices
 
     @classmethod
-    def of(cls, truth: NDArray[np.void]) -> "RiskSets":
+    def of(cls, truth: NDArray[np.void]) -> RiskSets:
         event, time = np.ascontiguousarray(truth["event"]), truth["time"]
         return cls(event, np.searchsorted(np.unique(time[event]), time, side="right"))
 

@@ -74,7 +74,7 @@ def test_censored_values_are_the_lowest_and_the_highest(low, high):
 @pytest.mark.parametrize("layout", ["{}/{}", "{} / {}", "{}/{} mmHg"])
 def test_blood_pressure_is_two_numbers(layout):
     upper, lower = np.random.default_rng(0).integers([[100], [60]], [[160], [95]], (2, 59))
-    dataset = study_of([*map(layout.format, upper, lower), None], "bp")
+    dataset = study_of([*map(layout.format, upper, lower, strict=True), None], "bp")
     assert dataset.names == ("bp", "other", "bp (second number)")
     np.testing.assert_array_equal(dataset.features.values[:, 2], [*lower, np.nan])
     np.testing.assert_array_equal(dataset.features.values[:, 0], [*upper, np.nan])

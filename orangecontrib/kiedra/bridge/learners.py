@@ -1,6 +1,6 @@
 """Our SVM and our study as Orange learners, and their model."""
 
-from __future__ import annotations
+from __future__ import annotations  # Orange's repr reads signatures, with names not yet imported
 
 from collections.abc import Callable
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """A study on an Orange table, and its selection as a Preprocessor and as a Scorer."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 

@@ -1,7 +1,5 @@
 """What travels on the wires between our widgets."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any

@@ -18,7 +18,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     atexit.register(gc.freeze)
     try:
         return import_module(f"{__name__}.{options.command}").main(options)
-    except (KeyboardInterrupt, Stopped):
+    except KeyboardInterrupt, Stopped:
         tell("kiedra: Stopped before any run had finished.")
         return INTERRUPTED
     except MemoryError:

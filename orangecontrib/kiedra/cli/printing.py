@@ -1,7 +1,5 @@
 """What the commands print. Results go to standard output, and all else to standard error."""
 
-from __future__ import annotations
-
 import json
 import re
 import shutil
@@ -72,7 +70,7 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     print()
     for line in lines:
-        print("  ".join(map(str.ljust, line, widths)).rstrip())
+        print("  ".join(map(str.ljust, line, widths, strict=True)).rstrip())
 
 
 def _print_wrapped(text: str, bullet: str = "") -> None:

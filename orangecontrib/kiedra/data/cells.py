@@ -49,7 +49,7 @@ class Cells(NamedTuple):
     texts: list[str]
 
     @classmethod
-    def of(cls, column: pd.Series) -> "Cells":
+    def of(cls, column: pd.Series) -> Cells:
         try:
             codes, distinct = pd.factorize(column.values)
         except TypeError:

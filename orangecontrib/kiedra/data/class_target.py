@@ -43,7 +43,7 @@ class ClassTarget:
         counts = dict(zip(self.label_names, self._sizes(self.labels).tolist(), strict=True))
         return Description(CLASSES, self.label_names, counts)
 
-    def take(self, rows: Indices) -> "ClassTarget":
+    def take(self, rows: Indices) -> ClassTarget:
         present, labels = np.unique(self.labels[rows], return_inverse=True)
         names = tuple(self.label_names[at] for at in present)
         return replace(self, labels=labels, label_names=names)
@@ -84,7 +84,7 @@ class ClassTarget:
     def leaks(self, values: NDArray[np.float32], columns: Indices) -> Leaks:
         return find_leaks(values, self.labels, columns)
 
-    def further(self, y: Any, X: Any) -> "ClassTarget":
+    def further(self, y: Any, X: Any) -> ClassTarget:
         labels = align_labels(y, self.label_names)
         if not (labels >= 0).any():
             raise ValueError("The test data have none of the study's classes; check their target.")

@@ -80,7 +80,7 @@ class Dataset:
             taken[:, at] = hot_deck(cells, int(features[at]))[rows]
         return taken
 
-    def with_gaps_shown(self) -> "Dataset":
+    def with_gaps_shown(self) -> Dataset:
         """The same for a learner that is to see all gaps, as the paper's does."""
         return replace(self, telling_gaps=frozenset())
 

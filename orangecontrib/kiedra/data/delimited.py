@@ -35,7 +35,7 @@ class _Split(NamedTuple):
     whole: float  # the share of cells that hold one value
 
     @classmethod
-    def by(cls, delimiter: str, head: list[str]) -> "_Split":
+    def by(cls, delimiter: str, head: list[str]) -> _Split:
         widths = [line.count(delimiter) + 1 for line in head]
         width = mode(widths[len(head) // 3 :])  # the later lines are free of titles
         widest = next(each for each in widths if each >= width) + 1  # R gives row names no name

@@ -43,7 +43,7 @@ class MeasuredTarget:
     def description(self) -> Description:
         return Description(MEASUREMENT, (), {}, quartiles_of(self.truth))
 
-    def take(self, rows: Indices) -> "MeasuredTarget":
+    def take(self, rows: Indices) -> MeasuredTarget:
         return replace(self, truth=self.truth[rows])
 
     def testable(self, rows: Indices, units: Indices) -> Marks:
@@ -61,7 +61,7 @@ class MeasuredTarget:
     def leaks(self, values: NDArray[np.float32], columns: Indices) -> Leaks:
         return find_measured_leaks(values, self.truth, columns)
 
-    def further(self, y: Any, X: Any) -> "MeasuredTarget":
+    def further(self, y: Any, X: Any) -> MeasuredTarget:
         read = read_column(as_series(y, "target"))
         values = numbers_of(read, f"test data's target '{self.name}'")
         if "" != self.format.unit != read.format.unit != "":

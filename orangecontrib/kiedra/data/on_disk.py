@@ -31,7 +31,7 @@ class OnDisk:
     max_missing: float = 1.0
 
     @classmethod
-    def of(cls, frame: pd.DataFrame) -> "OnDisk | None":
+    def of(cls, frame: pd.DataFrame) -> OnDisk | None:
         """What a table's column `ON_DISK` stands for, if it has one."""
         if ON_DISK not in frame.columns:
             return None

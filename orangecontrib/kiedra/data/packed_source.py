@@ -35,7 +35,7 @@ class Genotypes:
     @classmethod
     def counted(
         cls, bed: Bed, rows: Indices, snps: Indices, labels: Indices
-    ) -> tuple["Genotypes", NDArray[np.int32]]:
+    ) -> tuple[Genotypes, NDArray[np.int32]]:
         """The genotypes, and their rows with no call, as (snps, labels)."""
         genotypes, marks = cls(bed, rows, snps, np.empty(0, np.int32)), np.c_[: labels.max() + 1]
         sums = genotypes.sums(np.arange(len(snps)), np.arange(len(rows)), labels == marks)

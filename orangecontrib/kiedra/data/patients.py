@@ -50,7 +50,7 @@ class Candidate(NamedTuple):
         distinct, sizes = np.unique(self.values[~np.isnan(self.values)], return_counts=True)
         if len(sizes) < _MANY or not _FEWEST_VISITS <= sizes.mean() <= _SMALL:
             return False
-        return self.nominal or (sizes.var() <= sizes.mean() / 2 and counts_up(distinct))
+        return self.nominal or bool(sizes.var() <= sizes.mean() / 2 and counts_up(distinct))
 
     def numbers(self) -> Indices:
         """A number for each level, and -1 for a row that has none."""
@@ -75,7 +75,7 @@ class _Neighbours(NamedTuple):
     chance: float
 
     @classmethod
-    def of(cls, values: Values, labels: Indices) -> "_Neighbours":
+    def of(cls, values: Values, labels: Indices) -> _Neighbours:
         rows = np.random.default_rng(0).permutation(
             np.flatnonzero(~np.isnan(values) & (labels >= 0))
         )

@@ -40,7 +40,7 @@ class Schema:
     high: NDArray[np.float32]
 
     @classmethod
-    def of(cls, data: Dataset, features: NDArray[np.intp] | None = None) -> "Schema":
+    def of(cls, data: Dataset, features: NDArray[np.intp] | None = None) -> Schema:
         features = np.arange(len(data.names)) if features is None else features
         chosen, rows = features.tolist(), np.arange(len(data.rows))
         low, high = np.empty((2, len(features)), np.float32)

@@ -24,7 +24,7 @@ class Sites:
     notes: tuple[str, ...]
 
     @classmethod
-    def of(cls, bim: pd.DataFrame) -> "Sites":
+    def of(cls, bim: pd.DataFrame) -> Sites:
         """From the fields of a .bim, as text; its map units are optional."""
         position, fields = bim.iloc[:, -3], bim.iloc[:, [0, -2, -1]]
         unnamed, given = bim[1] == ".", bim[1].to_numpy(object, copy=True)

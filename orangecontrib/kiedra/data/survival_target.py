@@ -58,7 +58,7 @@ class SurvivalTarget:
         counts = {"events": events, "censored": censored}
         return Description(SURVIVAL, (), counts, quartiles_of(time), self.time)
 
-    def take(self, rows: Indices) -> "SurvivalTarget":
+    def take(self, rows: Indices) -> SurvivalTarget:
         return replace(self, truth=self.truth[rows])
 
     def testable(self, rows: Indices, units: Indices) -> Marks:
@@ -81,7 +81,7 @@ class SurvivalTarget:
         of_event = find_leaks(values, event.astype(np.intp), columns)
         return Leaks(*(one + other for one, other in zip(found, of_event, strict=True)))
 
-    def further(self, y: Any, X: Any) -> "SurvivalTarget":
+    def further(self, y: Any, X: Any) -> SurvivalTarget:
         if (pair := time_and_event(y)) is None:
             if not isinstance(X, pd.DataFrame) or {self.time, self.name}.isdisjoint(X.columns):
                 raise ValueError(f"The test data lack '{self.time}'; give their time and event.")

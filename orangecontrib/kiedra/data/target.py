@@ -58,7 +58,7 @@ class Target(Protocol):
     def leaks(self, values: NDArray[np.float32], columns: Indices) -> Leaks:
         """Those of `columns` that restate the outcome."""
 
-    def further(self, y: Any, X: Any) -> "Target":
+    def further(self, y: Any, X: Any) -> Target:
         """The outcome of other rows, coded as these are."""
 
     def as_columns(self) -> pd.DataFrame:

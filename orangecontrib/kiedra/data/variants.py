@@ -20,7 +20,7 @@ class Variant:
     other: str = ""
 
     @classmethod
-    def of(cls, chromosome: str, position: int, allele: str, other: str) -> "Variant":
+    def of(cls, chromosome: str, position: int, allele: str, other: str) -> Variant:
         """From a file's fields, in any of the usual spellings."""
         chromosome = chromosome.upper().removeprefix("CHR")
         fields = ("" if each in _UNKNOWN else each.upper() for each in (chromosome, allele, other))
@@ -41,7 +41,7 @@ class Variant:
     def on_y(self) -> bool:
         return self.chromosome in ("Y", "24")
 
-    def is_swapped_in(self, theirs: "Variant") -> bool | None:
+    def is_swapped_in(self, theirs: Variant) -> bool | None:
         """Whether `theirs` counts the other allele, on either strand; None if they do not match.
 
         The strand of an A/T or C/G SNP cannot be told, and is taken to be the same.

@@ -46,7 +46,7 @@ class AdditiveModel:
     @classmethod
     def of(
         cls, null: NullModel, snps: Indices, of_labels: Mapping[int, tuple[int, ...]]
-    ) -> "AdditiveModel":
+    ) -> AdditiveModel:
         weights, unit = null.fit.weights, 1.0
         copies = Copies(null.subjects.features, null.rows, weights.astype(np.float32), of_labels)
         onto, back, _ = regression = Regression.on(null.design, weights)
@@ -55,13 +55,13 @@ class AdditiveModel:
             residuals = (null.response.values - null.response.values.mean())[None] / unit
         elif len(residuals := null.response.unexplained(null.fit)) > 1:
             residuals = _uncorrelated(residuals) * np.sqrt(weights.sum())
-        residuals = (residuals - (residuals @ back.T) @ onto.T).astype(np.float32)
+        left = (residuals - (residuals @ back.T) @ onto.T).astype(np.float32)
 
         sample = snps[:: len(snps) // SAMPLED_SNPS + 1]
         slopes = np.vstack([block.columns @ onto for block in _blocks(copies, sample)])
         directions = onto @ np.linalg.svd(slopes, full_matrices=False)[2][:_DIRECTIONS].T
-        mixed = MixedModel(null.kinship, back, residuals) if null.kinship else None
-        return cls(null, copies, regression, directions, residuals, unit, mixed)
+        mixed = MixedModel(null.kinship, back, left) if null.kinship else None
+        return cls(null, copies, regression, directions, left, unit, mixed)
 
     @property
     def is_linear(self) -> bool:

@@ -46,7 +46,7 @@ class Basis(NamedTuple):
     starts: Indices
     shares: NDArray[np.float64]
 
-    def trends(self) -> "Basis":
+    def trends(self) -> Basis:
         """Each feature's first column alone."""
         count = len(self.starts) - 1
         return Basis(self.columns[self.starts[:-1]], np.arange(count + 1), np.ones(count))

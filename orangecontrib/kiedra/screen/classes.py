@@ -39,11 +39,12 @@ class ClassResponse(Response):
         first = 1 if self.classes == 2 else 0
         return (self.labels == np.arange(first, self.classes)[:, None]).astype(np.float32)
 
-    def take(self, rows: Indices) -> "ClassResponse":
+    def take(self, rows: Indices) -> ClassResponse:
         return ClassResponse(self.labels[rows], self.classes)
 
     def centred(self) -> Numbers:
-        return self._marks - self._marks.mean(axis=1, keepdims=True, dtype=np.float64)
+        marks = self._marks.astype(np.float64)
+        return marks - marks.mean(axis=1, keepdims=True)
 
     def fit(self, design: Floats, start: Fit | None = None) -> Fit:
         coefficients = np.zeros((len(self._marks), len(design)))

@@ -31,7 +31,7 @@ class Regression(NamedTuple):
     inflation: float
 
     @classmethod
-    def on(cls, design: Floats, weights: Numbers) -> "Regression":
+    def on(cls, design: Floats, weights: Numbers) -> Regression:
         columns, weights = design.astype(np.float64), weights / weights.sum()
         variances, axes = np.linalg.eigh((columns * weights) @ columns.T)
         used = variances > 1e-7 * variances[-1]
@@ -79,7 +79,8 @@ class FeatureTests(NamedTuple):
     ) -> tuple[Numbers, NDArray[np.bool_]]:
         """Rough log p-values, and which of them are low enough for an exact test."""
         subjects, log_p = self.subjects, np.full(len(features), -np.inf)
-        residuals, variances = self.residuals, self.design_effect * self.residuals.var(axis=1)
+        residuals = self.residuals
+        variances = self.design_effect * residuals.var(axis=1).astype(np.float64)
         if left_out:
             residuals, variances = left_out.residuals, variances * left_out.usual * left_out.scale
         snps = features - subjects.in_memory

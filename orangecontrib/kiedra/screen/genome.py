@@ -33,7 +33,7 @@ class Genome:
     chromosomes: Indices
 
     @classmethod
-    def of(cls, read: Read, rows: int, chromosomes: Indices) -> "Genome | None":
+    def of(cls, read: Read, rows: int, chromosomes: Indices) -> Genome | None:
         """None if there are too few SNPs."""
         if (total := np.count_nonzero(chromosomes >= 0)) < FEWEST_SNPS:
             return None

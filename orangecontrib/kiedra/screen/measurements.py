@@ -54,7 +54,7 @@ class MeasuredResponse(LinearResponse):
     def _least_bound(self) -> float:
         return _usual(self._standard)
 
-    def take(self, rows: Indices) -> "MeasuredResponse":
+    def take(self, rows: Indices) -> MeasuredResponse:
         return self if is_every(rows, len(self.values)) else MeasuredResponse(self.values[rows])
 
     def centred(self) -> Numbers:

@@ -32,7 +32,7 @@ class Kinship:
     loadings: Floats
 
     @classmethod
-    def of(cls, genome: Genome, rows: Indices) -> "Kinship":
+    def of(cls, genome: Genome, rows: Indices) -> Kinship:
         factors = genome.factors.take(rows, axis=1)
         is_wide = len(factors) > len(rows)
         variances, vectors = np.linalg.eigh(factors.T @ factors if is_wide else factors @ factors.T)
@@ -55,7 +55,7 @@ class LeftOut(NamedTuple):
     chromosome as a whole (Svishcheva et al.'s gamma, 2012).
     """
 
-    model: "MixedModel"
+    model: MixedModel
     restored: Floats
     design: Floats
     inverse: Floats
@@ -77,7 +77,7 @@ class LeftOut(NamedTuple):
 class MixedModel:
     """For `residuals` (equations, rows), beside the fixed effects of a `design` of full rank."""
 
-    def __init__(self, kinship: Kinship, design: Floats, residuals: Numbers) -> None:
+    def __init__(self, kinship: Kinship, design: Floats, residuals: Numbers | Floats) -> None:
         self.kinship, self.design = kinship, np.linalg.qr(design.T)[0].T
         self.residuals = (residuals - residuals @ self.design.T @ self.design).astype(np.float32)
         self._both = np.vstack([self.design, self.residuals])

@@ -35,14 +35,14 @@ class NullModel:
     _set_tests: dict[tuple[Term, Terms], Synergy] = field(default_factory=dict, init=False)
 
     @classmethod
-    def of(cls, subjects: Subjects, rows: Indices) -> "NullModel":
+    def of(cls, subjects: Subjects, rows: Indices) -> NullModel:
         """The covariates alone."""
         rows, design_effect = independent_rows(subjects, np.sort(rows[subjects.testable[rows]]))
         response, design = subjects.response.take(rows), subjects.covariates.take(rows, axis=1)
         kinship = Kinship.of(subjects.genome, rows) if subjects.genome else None
         return cls(subjects, rows, design_effect, response, kinship, design, response.fit(design))
 
-    def with_terms(self, terms: Sequence[Term]) -> "NullModel":
+    def with_terms(self, terms: Sequence[Term]) -> NullModel:
         """The model that also holds `terms`."""
         design, fit = self.design, self.fit
         if singles := [term[0] for term in terms if len(term) == 1]:
@@ -50,7 +50,7 @@ class NullModel:
             fit = self.response.fit(design, fit)
         return replace(self, design=design, fit=fit, terms=(*self.terms, *terms))
 
-    def without_subsets(self, members: Term) -> "NullModel":
+    def without_subsets(self, members: Term) -> NullModel:
         """The model less the sets that lie within `members`."""
         terms = tuple(t for t in self.terms if len(t) == 1 or not set(t) <= set(members))
         return self if terms == self.terms else replace(self, terms=terms)

@@ -80,7 +80,7 @@ class Planner:
     probe_pairs: float
 
     @classmethod
-    def of(cls, ternary: Codes, residuals: Numbers, deviance: float) -> "Planner":
+    def of(cls, ternary: Codes, residuals: Numbers, deviance: float) -> Planner:
         """Measure `ternary` (features, rows); of the `residuals`, only their sizes matter."""
         sample, (features, rows) = ternary[:: len(ternary) // 1000 + 1], ternary.shape
         shares = np.array([(sample == code).mean(axis=1) for code in range(3)])
@@ -91,7 +91,7 @@ class Planner:
         agreement, evenness = min(agreeing.mean(), 0.99), (shown / agreeing).mean()
         drawn = row_chances(residuals).sum(axis=1)
         sizes = rows, features, int(np.count_nonzero(residuals)), len(residuals)
-        probing = drawn.sum(), drawn @ drawn / 2 + 1
+        probing = drawn.sum(), float(drawn @ drawn) / 2 + 1
         return cls(*sizes, levels, agreement, evenness, deviance, *probing)
 
     def orders(self, max_order: int) -> list[int]:

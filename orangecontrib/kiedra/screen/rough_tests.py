@@ -1,6 +1,7 @@
 """Quick p-values from the normal tail, which say whose exact test is worth its cost."""
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import log_ndtr
 
 from orangecontrib.kiedra.ranks import Floats, Indices, Numbers
@@ -31,7 +32,7 @@ def from_sums(
 
     That overstates their variance, by the share of it that the design explains.
     """
-    counts = packed.counts[snps].astype(np.float32)
+    counts: NDArray[np.floating] = packed.counts[snps].astype(np.float32)
     counts = counts[:, :3] * (len(rows) / counts.sum(axis=1, keepdims=True))
     sums, called = packed.sums(snps, rows, residuals)[:, :, :3], counts.sum(axis=1, keepdims=True)
     sums -= (counts / called)[:, None] * sums.sum(axis=2, keepdims=True)

@@ -31,7 +31,7 @@ class Counts(NamedTuple):
     full: Numbers
 
     @classmethod
-    def of(cls, cells: int, cell: Indices, labels: Indices, *models: Numbers) -> "Counts":
+    def of(cls, cells: int, cell: Indices, labels: Indices, *models: Numbers) -> Counts:
         """The two `models` have each row's chance of each class, as (classes, rows)."""
         lines = len(models[0]) - 1
         label, row = np.nonzero(np.arange(lines)[:, None] <= labels)

@@ -43,7 +43,7 @@ class SurvivalResponse(LinearResponse):
     def _sets(self) -> RiskSets:
         return RiskSets.of(self.truth)
 
-    def take(self, rows: Indices) -> "SurvivalResponse":
+    def take(self, rows: Indices) -> SurvivalResponse:
         return self if is_every(rows, len(self.truth)) else SurvivalResponse(self.truth[rows])
 
     def centred(self) -> Numbers:

@@ -29,7 +29,7 @@ class Table:
     design: Numbers
 
     @classmethod
-    def of(cls, bins: Codes, lower: Terms) -> "Table":
+    def of(cls, bins: Codes, lower: Terms) -> Table:
         if np.prod(bins.max(axis=1) + 1.0) > _MOST_CELLS:
             bins = bins % 3
         cell, levels = np.zeros(bins.shape[1], np.intp), []

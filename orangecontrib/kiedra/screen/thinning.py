@@ -16,7 +16,7 @@ def independent_rows(subjects: Subjects, rows: Indices) -> tuple[Indices, float]
     order = np.random.default_rng(0).random(len(subjects.units))
     rows = rows[np.lexsort((order[rows], subjects.units[rows]))]
     _, first, unit, sizes = np.unique(subjects.units[rows], True, True, True)
-    alike = (_design_effect(subjects, rows) - 1) / max(sizes @ sizes / sizes.sum() - 1, 1e-9)
+    alike = (_design_effect(subjects, rows) - 1) / max(float(sizes @ sizes) / len(rows) - 1, 1e-9)
     worth = np.round(sizes / (1 + (sizes - 1) * min(alike, 1)))
     rows = np.sort(rows[np.arange(len(rows)) - first[unit] < worth[unit]])
     return rows, _design_effect(subjects, rows)

@@ -1,7 +1,6 @@
 """Optimizers over real weights in [0, 1]."""
 
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 import numpy as np
 from scipy.special import log_ndtr, ndtr, ndtri_exp
@@ -87,11 +86,8 @@ class UMDAc(Optimizer[Gaussians]):
         return Gaussians(chosen.mean(axis=0), np.sqrt(((chosen - model.means) ** 2).mean(axis=0)))
 
 
-G = TypeVar("G", bound=Gaussians)
-
-
 @dataclass(frozen=True)
-class Incremental(Optimizer[G]):
+class Incremental[G: Gaussians](Optimizer[G]):
     """An optimizer that moves its Gaussians part of the way to what each generation suggests."""
 
     learning_rate: float = 0.2

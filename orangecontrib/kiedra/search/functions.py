@@ -59,7 +59,7 @@ class Benchmark(ABC):
     def __call__(self, batch: Numbers) -> Numbers:
         return self.score(np.asarray(batch, dtype=np.float64)[:, self.order])
 
-    def trial(self, seed: int) -> "BenchmarkTrial":
+    def trial(self, seed: int) -> BenchmarkTrial:
         """This function with a count of its own; the seed changes nothing."""
         return BenchmarkTrial(self)
 

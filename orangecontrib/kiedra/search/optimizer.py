@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress, pairwise
-from typing import Generic, Protocol, TypeVar
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -32,9 +32,6 @@ class Model(Protocol):
     @property
     def links(self) -> Links:
         """The dependencies that it holds."""
-
-
-M = TypeVar("M", bound=Model)
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +77,7 @@ class Snapshot:
 
 
 @dataclass(frozen=True)
-class Optimizer(ABC, Generic[M]):
+class Optimizer[M: Model](ABC):
     """Settings, with pure steps from one model to the next.
 
     Parameters

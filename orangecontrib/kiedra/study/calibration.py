@@ -23,7 +23,7 @@ class Calibration:
     parameters: Numbers
 
     @classmethod
-    def fit(cls, truth: Indices, margins: Floats, shares: Numbers) -> "Calibration":
+    def fit(cls, truth: Indices, margins: Floats, shares: Numbers) -> Calibration:
         """Fit on held-out rows, as if the classes had these `shares`, by Newton's method.
 
         A weak normal prior, around the shares alone, keeps a few right rows from giving 1.

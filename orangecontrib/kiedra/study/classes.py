@@ -51,7 +51,7 @@ class Classes:
     labels: NDArray[Any]
 
     @classmethod
-    def of(cls, data: Dataset, y: Any) -> "Classes":
+    def of(cls, data: Dataset, y: Any) -> Classes:
         """The classes of `data`, which was prepared from `y`."""
         truth, classes = data.target.truth, data.target.label_names
         first = data.rows[np.unique(truth, return_index=True)[1]]

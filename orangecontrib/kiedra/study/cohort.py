@@ -31,7 +31,7 @@ class Cohort:
     notes: tuple[str, ...] = ()
 
     @classmethod
-    def like(cls, data: Dataset, X: Any, y: Any, groups: Any = None) -> "Cohort":
+    def like(cls, data: Dataset, X: Any, y: Any, groups: Any = None) -> Cohort:
         """Code test data like the study's, without rows that it saw or that have no outcome."""
         unused = [feature for feature in data.left_out if feature < data.in_memory]
         size = len(Schema.of(data, np.arange(data.in_memory)).align(X, unused))

@@ -115,7 +115,7 @@ class WrapperProblem:
         self.name = f"Wrapper cost for {data.target.name}"
         self.variables = tuple(data.names[feature] for feature in data.candidates)
 
-    def trial(self, seed: int) -> "WrapperTrial":
+    def trial(self, seed: int) -> WrapperTrial:
         """A cost function with its own split, folds and cache."""
         evaluator, data, rng = self._evaluator, self._evaluator.data, np.random.default_rng(seed)
         rows, test = np.arange(len(data.rows)), self._test

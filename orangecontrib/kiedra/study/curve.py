@@ -47,7 +47,7 @@ class Curve:
         sizes: Sequence[int],
         rows: Sequence[Indices],
         by_run: Sequence[Sequence[Sequence[Predictions]]],
-    ) -> "Curve":
+    ) -> Curve:
         """Pool the runs, each with its held-out rows and its predictions by size and variant."""
         every, outcome = np.concatenate(rows), evaluator.outcome
         group, truth = unit_groups(evaluator.data.units_of(every), _GROUPS), outcome.truth[every]

@@ -128,7 +128,7 @@ class Kiedra(SelectorMixin, BaseEstimator):
         self.n_jobs = n_jobs
 
     @classmethod
-    def paper(cls, **overrides: Any) -> "Kiedra":
+    def paper(cls, **overrides: Any) -> Kiedra:
         """The protocol of the paper's Experiment 1, with any parameter replaced by `overrides`."""
         published: dict[str, Any] = {
             "optimizer": BMDA(pool=20, iterations=80, criterion="sim"),
@@ -150,7 +150,7 @@ class Kiedra(SelectorMixin, BaseEstimator):
         test: tuple[Any, ...] | None = None,
         watch: Callable[[Progress], None] | None = None,
         stop: Callable[[], bool] | None = None,
-    ) -> "Kiedra":
+    ) -> Kiedra:
         """Do the study.
 
         Parameters

@@ -76,7 +76,7 @@ class Evaluator:
         seed: int = 0,
         scoring: str = "balanced_accuracy",
         **settings: Any,
-    ) -> "Evaluator":
+    ) -> Evaluator:
         """For `data`, which was prepared from `y`, and for the learner as the user gave it."""
         check_metric(scoring)
         outcome = outcome_of(data, y)
@@ -87,7 +87,7 @@ class Evaluator:
         """The learner's variants, for a panel with these groups of interacting features."""
         return variants(self.outcome, self.learner, parts)
 
-    def with_learner(self, learner: Any) -> "Evaluator":
+    def with_learner(self, learner: Any) -> Evaluator:
         """The same with another learner."""
         return replace(self, learner=learner)
 

@@ -307,7 +307,7 @@ class Findings:
         return {"format": FORMAT, **as_json(self)}
 
     @classmethod
-    def from_dict(cls, stored: Mapping[str, Any]) -> "Findings":
+    def from_dict(cls, stored: Mapping[str, Any]) -> Findings:
         """Rebuild findings from `to_dict`'s output."""
         if not isinstance(stored, Mapping) or "format" not in stored:
             raise ValueError("These are not Kiedra findings; open a findings.json that it saved.")

@@ -33,7 +33,7 @@ class PanelModel:
     @classmethod
     def train(
         cls, evaluator: Evaluator, features: Indices, calibration: Sequence[float], seed: int
-    ) -> "PanelModel":
+    ) -> PanelModel:
         """Train the evaluator's learner on all rows, or on a sample of a tall table."""
         rows = np.arange(len(evaluator.data.rows))
         if len(features) or evaluator.data.kept:

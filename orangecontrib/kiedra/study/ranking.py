@@ -92,7 +92,7 @@ class Ranker:
 
     def _search(
         self,
-        fitness: "TermFitness",
+        fitness: TermFitness,
         chances: Weights,
         rng: np.random.Generator,
         watch: Callable[[tuple[float, ...]], None],

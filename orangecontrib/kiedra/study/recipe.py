@@ -1,7 +1,5 @@
 """A study's settings as the canvas and the command line hold them, without loading the study."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any

@@ -36,7 +36,7 @@ class Shortlist:
     unsupported: int
 
     @classmethod
-    def of(cls, evidence: Evidence) -> "Shortlist":
+    def of(cls, evidence: Evidence) -> Shortlist:
         """A feature has evidence alone, beside the signals, or in a significant set.
 
         The signals take no part in the false discovery rates, where they would carry noise along.

@@ -1,7 +1,5 @@
 """Pictures of dependencies: the network, the heat map and the spanning tree."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """The evidence for an interaction: a grid of its values, with the outcome in each cell."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby

@@ -48,7 +48,7 @@ def _is_other_table(path: Path) -> bool:
 def holds_finished_study(folder: Path) -> bool:
     try:
         return Findings.from_dict(json.loads((folder / FILES[0]).read_bytes())).finished
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return False
 
 

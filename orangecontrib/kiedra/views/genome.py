@@ -1,7 +1,5 @@
 """The whole genome's p-values: the Manhattan plot and the quantile-quantile plot."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from itertools import pairwise

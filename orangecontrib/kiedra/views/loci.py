@@ -1,7 +1,5 @@
 """A locus up close, in the manner of LocusZoom (Pruim et al., 2010)."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING

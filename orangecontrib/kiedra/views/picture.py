@@ -59,7 +59,7 @@ class Picture:
     """
 
     def __init__(
-        self, draw: Callable[["Picture"], None], width: float = PAGE_WIDTH, theme: Theme = LIGHT
+        self, draw: Callable[[Picture], None], width: float = PAGE_WIDTH, theme: Theme = LIGHT
     ) -> None:
         self.width, self.theme = width, theme
         self.y: float = MARGIN

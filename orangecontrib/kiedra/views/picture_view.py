@@ -1,7 +1,5 @@
 """A picture on screen, with tooltips, clicks and a line that can be dragged."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection
 from concurrent.futures import Future, ThreadPoolExecutor
 from html import escape
@@ -17,7 +15,7 @@ from orangecontrib.kiedra.views.marks import DARK, LIGHT, ORANGE, VERMILION, The
 if TYPE_CHECKING:
     from orangecontrib.kiedra.views.picture import Picture
 
-Drawing = Callable[["Picture"], None]
+type Drawing = Callable[[Picture], None]
 
 _NARROWEST = 340
 # Loading matplotlib and drawing hundreds of labels take long enough to be felt.

@@ -1,7 +1,5 @@
 """Pictures of relevance: bars, the runs by features heat map, and score against panel size."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING

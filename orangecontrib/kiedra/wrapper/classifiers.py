@@ -62,7 +62,7 @@ class Classifiers:
         support = points.take(held, axis=1), point_labels[held], coef.take(held, axis=1)
         return _TrainedSVM(geometry, *support, intercepts)
 
-    def at_once(self, svm: SVM, sample: Sample, splits: Splits) -> "_Folds":
+    def at_once(self, svm: SVM, sample: Sample, splits: Splits) -> _Folds:
         return _Folds(svm, sample, splits, self.classes)
 
 

@@ -26,7 +26,7 @@ class Encoding:
     factor: Floats
 
     @classmethod
-    def learn(cls, values: Floats, levels: NDArray[np.intp], scaling: str | None) -> "Encoding":
+    def learn(cls, values: Floats, levels: NDArray[np.intp], scaling: str | None) -> Encoding:
         """Learn from `values` (rows, features), given each feature's number of categories."""
         if scaling not in SCALINGS:
             raise ValueError(f"Unknown scaling {scaling!r}; choose one of {SCALINGS}.")
@@ -43,7 +43,8 @@ class Encoding:
         columns[missing] = 0
         mean = columns.sum(axis=1, dtype=np.float64) / np.maximum((~missing).sum(axis=1), 1)
         np.copyto(columns, mean[:, None].astype(np.float32), where=missing)
-        offset, spread = np.zeros(len(feature)), np.ones(len(feature))
+        offset: NDArray[np.floating] = np.zeros(len(feature))
+        spread: NDArray[np.floating] = np.ones(len(feature))
         if scaling == "standard":
             columns -= mean[:, None].astype(np.float32)
             squares = np.einsum("ij,ij->i", columns, columns, dtype=np.float64)

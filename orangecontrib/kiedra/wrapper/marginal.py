@@ -40,9 +40,7 @@ class MarginalLikelihood:
     noise: float = 1.0
 
     @classmethod
-    def of(
-        cls, columns: Floats, feature: NDArray[np.intp], targets: NDArray
-    ) -> "MarginalLikelihood":
+    def of(cls, columns: Floats, feature: NDArray[np.intp], targets: NDArray) -> MarginalLikelihood:
         """Deal the rows of `columns` and `targets`, both (lines, rows), out to blocks in turn."""
         blocks = -(-columns.shape[1] // BLOCK_ROWS)
 
@@ -59,13 +57,13 @@ class MarginalLikelihood:
         scales = np.sqrt(self.sharpness * shares, dtype=float32).take(self.feature, axis=1)
         return _log_likelihoods(self.columns, self.targets, scales, self.noise)
 
-    def undivided(self) -> "MarginalLikelihood":
+    def undivided(self) -> MarginalLikelihood:
         """The same with all rows in one block: slower, and free of the luck of the deal."""
         return replace(
             self, columns=np.hstack([*self.columns])[None], targets=np.hstack([*self.targets])[None]
         )
 
-    def suited_to(self, weights: Weights) -> "MarginalLikelihood":
+    def suited_to(self, weights: Weights) -> MarginalLikelihood:
         """The same with the sharpness and the noise that are most likely for `weights`."""
         options = [replace(self, sharpness=s, noise=n) for s, n in product(SHARPNESSES, NOISES)]
         return max(options, key=lambda option: option(weights[None])[0])

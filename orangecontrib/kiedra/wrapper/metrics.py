@@ -19,11 +19,11 @@ class Predictions(NamedTuple):
     margins: NDArray[np.float32]
 
     @classmethod
-    def of_numbers(cls, values: ArrayLike) -> "Predictions":
+    def of_numbers(cls, values: ArrayLike) -> Predictions:
         values = np.ravel(values).astype(np.float64)
         return cls(values, np.empty((len(values), 0), np.float32))
 
-    def take(self, rows: NDArray | slice) -> "Predictions":
+    def take(self, rows: NDArray | slice) -> Predictions:
         """Those for some of the rows."""
         return Predictions(self.values[rows], self.margins[rows])
 

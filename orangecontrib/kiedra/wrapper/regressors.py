@@ -37,7 +37,7 @@ class Regressors:
         every = np.arange(len(truth))
         return _Folds(learner, sample, [(every, every)]).solve(weights)[1]()
 
-    def at_once(self, svm: SVM, sample: Sample, splits: Splits) -> "_Folds | None":
+    def at_once(self, svm: SVM, sample: Sample, splits: Splits) -> _Folds | None:
         return None if svm.least_squares else _Folds(svm, sample, splits)
 
 

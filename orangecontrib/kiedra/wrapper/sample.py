@@ -25,7 +25,7 @@ class Sample:
     truth: NDArray[Any]
     names: tuple[str, ...] = ()
 
-    def take(self, rows: Indices) -> "Sample":
+    def take(self, rows: Indices) -> Sample:
         return replace(self, columns=self.columns.take(rows, axis=1), truth=self.truth[rows])
 
     @cached_property
@@ -50,7 +50,7 @@ class Geometry(NamedTuple):
     centre: Floats
 
     @classmethod
-    def of(cls, svm: SVM, sample: Sample, weights: Weights) -> "Geometry":
+    def of(cls, svm: SVM, sample: Sample, weights: Weights) -> Geometry:
         part_of = np.zeros(len(weights), np.intp)
         scales, gamma = sample.encoding.scales(weights), svm.gamma
         if svm.parts:
