@@ -37,7 +37,11 @@ def test_a_study_finds_on_disk_what_it_finds_in_columns(cohort, kind, kinship):
     )
     assert {(cause,), tuple(pair)} <= {each.features for each in packed.signals}
     for ours, theirs in zip(packed.signals, plain.signals, strict=True):
-        assert ours.stand_ins == theirs.stand_ins
+        # On disk, stand-ins are sought on the lead's own chromosome.
+        assert ours.stand_ins == {
+            lead: tuple(name for name in others if int(name[2:]) // SNPS == int(lead[2:]) // SNPS)
+            for lead, others in theirs.stand_ins.items()
+        }
         assert ours.p_value == pytest.approx(theirs.p_value, rel=1e-3, abs=0)
     assert (packed.kinship, packed.coverage, packed.power) == (plain.kinship, {2: 1}, plain.power)
     assert packed.held_out.score == pytest.approx(plain.held_out.score, abs=0.05)

@@ -79,7 +79,9 @@ class FeatureTests(NamedTuple):
     ) -> tuple[Numbers, NDArray[np.bool_]]:
         """Rough log p-values, and which of them are low enough for an exact test."""
         subjects, log_p = self.subjects, np.full(len(features), -np.inf)
-        residuals = self.residuals
+        # The exact test regresses each column; regressing the residuals gives the same score.
+        onto, back, _ = self.regression
+        residuals = self.residuals - (self.residuals @ back.T) @ onto.T
         variances = self.design_effect * residuals.var(axis=1).astype(np.float64)
         if left_out:
             residuals, variances = left_out.residuals, variances * left_out.usual * left_out.scale
