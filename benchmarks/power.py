@@ -139,8 +139,6 @@ STUDIES = [
     *((kind, 3000, 30, range(2, 6)) for kind in KINDS),
     ("two classes", 800, 30, range(2, 6)),
     ("two classes", 1000, 150, [5]),
-    ("measurement", 1000, 150, [5]),
-    ("two classes", 600, 300, [4]),
 ]
 
 
