@@ -36,7 +36,7 @@ canvas.begin(source.loaded.tables[0])
 canvas.wait()
 canvas.show_findings()
 study = canvas.kiedra.study
-save_results(study.findings, stem + ".out", study.associations)
+save_results(study.findings, stem + ".out", study.associations, study.model)
 """
 
 

@@ -55,6 +55,8 @@ def shoot(names: list[str], window: Any) -> None:
         if isinstance(widget, OptimizerWidget):
             widget.run_button.click()
             settle(workflow)
+        if name == "Dependency Map":
+            widget.listing.setCurrentRow(0)
         QTest.qWait(4000)
         path = DOC / "images" / f"{name.lower().replace(' ', '-')}.png"
         widget.grab().save(str(path))

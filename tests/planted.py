@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
 from orangecontrib.kiedra.bridge.tables import to_table
 from orangecontrib.kiedra.data.simulation import Effect, simulate
@@ -50,3 +51,26 @@ def planted_outcome(outcome, seed=0, rows=800):
     frame = simulate(effects, rows, 10, outcome=outcome, reveal=True, random_state=seed).frame
     y = frame["value"] if outcome == "measurement" else frame[["time", "event"]]
     return frame, frame.iloc[:, :10], y
+
+
+def cohort(kind, rows=500, seed=0):
+    """Two measurements and two categories, with effects that add."""
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(
+        {
+            "crp": rng.normal(40, 12, rows),
+            "age": rng.normal(60, 9, rows),
+            "smoker": rng.choice(["no", "yes"], rows),
+            "site": rng.choice(["arm", "hip", "leg"], rows, p=[0.25, 0.5, 0.25]),
+        }
+    )
+    risk = (
+        (X.crp - 40) / 12 + (X.age - 60) / 18 - 1.2 * (X.smoker == "yes") + 1.5 * (X.site == "leg")
+    )
+    return X, {
+        "classes": pd.Series(np.where(rng.random(rows) < expit(risk), "ill", "well")),
+        "measurement": 5 * (risk + rng.normal(size=rows)),
+        "survival": pd.DataFrame(
+            {"time": np.ceil(50 * rng.exponential(np.exp(-risk))), "event": rng.random(rows) < 0.8}
+        ),
+    }[kind]

@@ -20,6 +20,7 @@ _HOMES = {
     "PaperProtocol": "study.protocol",
     "Kiedra": "study.estimator",
     "WrapperCost": "study.cost",
+    "load_model": "study.model_file",
     "scan": "study.screening",
 }
 __all__ = list(_HOMES)

@@ -81,6 +81,27 @@ class RiskSets:
                 break
         return slopes
 
+    def information(self, design: Numbers, risks: Numbers) -> Numbers:
+        """The exact information matrix of `design` (columns, rows)."""
+        means = self._means(design, risks)
+        return (design * self.expected(risks)) @ design.T - means @ means.T
+
+    def scores(self, design: Numbers, risks: Numbers) -> Numbers:
+        """The score residuals (Lin and Wei, 1989)."""
+        (hazards, totals), (at, spent) = self._hazards(risks), self._ties
+        size, scores = self.reach.max(initial=0) + 1, design * self.residuals(risks)
+        for line, means in zip(scores, self._means(design, risks), strict=True):
+            shares = 1 / np.bincount(at)[at], 1 / totals, spent / totals
+            tied, whole, cut = (np.bincount(at, means * share, size) for share in shares)
+            line += hazards * (whole.cumsum()[self.reach] - self.event * cut[self.reach])
+            line -= self.event * tied[self.reach]
+        return scores
+
+    def _means(self, design: Numbers, risks: Numbers) -> Numbers:
+        """Each column's mean over each event's risk set, weighted by the hazards."""
+        hazards, totals = self._hazards(risks)
+        return np.array([self._sums(line * hazards) for line in design]) / totals
+
     def _derivatives(self, design: NDArray[Any], risks: Numbers) -> tuple[Numbers, Numbers]:
         """The gradient, and the information as a few risk sets give it: enough to steer by."""
         at, expected = self._ties[0], self.expected(risks)
@@ -98,9 +119,12 @@ class RiskSets:
 
     def _hazards(self, risks: Numbers) -> tuple[Numbers, Numbers]:
         """Each row's hazard against the highest, and their sum over each event's risk set."""
-        hazards, (at, spent) = np.exp(np.maximum(risks - risks.max(), -200)), self._ties
-        followed = np.bincount(self.reach, hazards)[::-1].cumsum()[::-1]
-        return hazards, followed[at] - spent * np.bincount(self.reach, hazards * self.event)[at]
+        hazards = np.exp(np.maximum(risks - risks.max(), -200))
+        return hazards, self._sums(hazards)
+
+    def _sums(self, values: Numbers) -> Numbers:
+        (at, spent), followed = self._ties, np.bincount(self.reach, values)[::-1].cumsum()[::-1]
+        return followed[at] - spent * np.bincount(self.reach, values * self.event)[at]
 
     @cached_property
     def _ties(self) -> tuple[Indices, Numbers]:

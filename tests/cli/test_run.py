@@ -67,19 +67,19 @@ def test_names_cannot_command_the_terminal(tmp_path, capsys):
 def interrupt_next_study(monkeypatch):
     fit, sent = Kiedra.fit, []
 
-    def interrupted_fit(self, *data, watch, stop):
+    def interrupted_fit(self, *data, watch, **others):
         def interrupt(progress):
             if progress.run == 5 and not sent:
                 sent.append(True)
                 signal.raise_signal(signal.SIGINT)
 
-        return fit(self, *data, watch=interrupt, stop=stop)
+        return fit(self, *data, watch=interrupt, **others)
 
     monkeypatch.setattr(Kiedra, "fit", interrupted_fit)
 
 
 def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
+    return {path.name: path.read_bytes() for path in folder.rglob("*.*")}
 
 
 def test_ctrl_c_on_a_rerun_keeps_the_finished_study(file, tmp_path, capsys, monkeypatch):

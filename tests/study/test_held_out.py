@@ -15,7 +15,7 @@ def saying(margins):
 
 
 def scored(metric, truth, said, units=None):
-    outcome, said = Classes(truth, ("a", "b"), np.arange(2)), saying(said - 0.5)
+    outcome, said = Classes(truth, ("a", "b"), np.arange(2), 1), saying(said - 0.5)
     units = np.arange(len(truth)) if units is None else units
     return held_out_score(outcome, metric, truth, units, said, said)
 

@@ -38,7 +38,7 @@ def test_a_study_finds_the_truth_and_scores_as_it_predicts(outcome, tmp_path):
     assert least < findings.held_out.score == pytest.approx(findings.test.score, abs=0.07)
     assert findings.held_out.low < findings.held_out.score < findings.held_out.high
     assert Findings.from_dict(findings.to_dict()) == findings
-    assert outcome in summarise(findings)[1]
+    assert outcome in " ".join(summarise(findings))
     assert "logistic" not in describe_methods(findings)
     assert "report.html" in [path.name for path in save_results(findings, tmp_path)]
 

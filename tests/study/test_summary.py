@@ -11,14 +11,14 @@ from tests.example_findings import found, nothing, untested
 def test_says_what_was_found_how_well_it_predicts_and_how_sure_that_is():
     assert summarise(found()) == [
         "Kiedra selected 4 of 7 features to predict Class: A, B, C and D.",
-        "Every model also held age.",
+        "On rows that the search never saw, balanced accuracy was 0.87 (95% interval 0.84 to "
+        "0.90), against 0.69 with all features and 0.50 by chance.",
         "Tests adjusted for the search confirm A, B, C and D.",
         "These could stand in: copy of D for D.",
         "These act together: A × B × C (p = 1.0e-30); C × D (p = 0.003).",
-        "These carry overlapping information: D and copy of D (p = 1.0e-12).",
-        "On rows that the search never saw, balanced accuracy was 0.87 (95% interval 0.84 to "
-        "0.90), against 0.69 with all features and 0.50 by chance.",
+        "These carry overlapping information: D ~ copy of D (p = 1.0e-12).",
         "Chance is an unlikely explanation (p = 1.0e-30, adjusted for the search).",
+        "Every model also held age.",
     ]
 
 

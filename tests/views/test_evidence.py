@@ -7,7 +7,8 @@ from scipy.stats import contingency
 from statsmodels.duration.hazard_regression import PHReg
 
 from orangecontrib.kiedra import Kiedra
-from orangecontrib.kiedra.views.cells import hazard_ratio, odds_ratio, read_cells, telling_class
+from orangecontrib.kiedra.data.description import Description
+from orangecontrib.kiedra.views.cells import hazard_ratio, odds_ratio, read_cells
 from tests.example_findings import synergy
 from tests.planted import planted_outcome
 
@@ -30,11 +31,10 @@ def test_a_small_cell_without_the_rare_class_does_not_favour_it():
     assert odds_ratio((2, 0), (620, 20), 1)[0] < 1
 
 
-@pytest.mark.parametrize(
-    ("classes", "expected"), [(("control", "Case"), 1), (("die", "live"), 0), ("abcd", 3)]
-)
-def test_the_class_that_a_grid_opens_on(classes, expected):
-    assert telling_class(synergy("AB", len(classes)), classes) == expected
+@pytest.mark.parametrize(("case", "shown"), [(None, "die"), ("live", "live")])
+def test_a_grid_has_the_odds_of_the_cases(case, shown):
+    outcome = Description("classes", ("die", "live"), {}, case=case)
+    assert f"rows of class “{shown}” /" in read_cells(synergy("AB"), outcome, None).caption
 
 
 def grid(outcome):

@@ -34,18 +34,18 @@ class Page(HTMLParser):
 
 
 def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
+    return {path.name: path.read_bytes() for path in folder.rglob("*.*")}
 
 
 @pytest.fixture(scope="module")
 def saved(tmp_path_factory):
     folder = tmp_path_factory.mktemp("results") / "new" / "folder"
-    assert save_results(found(AWKWARD), folder) == [folder / name for name in FILES]
+    assert save_results(found(AWKWARD), folder)[:5] == [folder / name for name in FILES]
     return folder
 
 
 def test_the_findings_load_again(saved):
-    assert sorted(contents(saved)) == sorted(FILES)
+    assert {path.name for path in saved.iterdir()} == {*FILES, "report-figures"}
     assert Findings.from_dict(json.loads((saved / FILES[0]).read_bytes())) == found(AWKWARD)
 
 
@@ -71,7 +71,7 @@ def test_the_network_holds_both_layers(saved):
 
 def test_the_report_stands_alone_and_names_stay_text(saved):
     page = Page(saved / "report.html")
-    assert page.tags.count("figure") == 10
+    assert page.tags.count("figure") == len([*saved.glob("report-figures/*.png")]) == 7
     assert all(link.startswith("data:") for link in page.links)
     assert not {"b", "script"} & set(page.tags)
     for expected in ("<b>x</b>", "was left out", "BMDA", "orange3-kiedra", "optimizer: pool"):
@@ -85,7 +85,7 @@ def test_the_report_stands_alone_and_names_stay_text(saved):
 def test_a_study_with_no_interactions_is_saved_too(findings, expected, tmp_path):
     save_results(findings, tmp_path)
     assert expected in Page(tmp_path / "report.html").text
-    assert pd.read_csv(tmp_path / "interactions.csv").shape == (0, 7)
+    assert pd.read_csv(tmp_path / "interactions.csv").shape == (0, 16)
 
 
 @pytest.mark.parametrize(
@@ -102,7 +102,8 @@ def test_a_failed_write_leaves_earlier_results(victim, failure, raised, tmp_path
             raise failure
         replace(source, target)
 
-    monkeypatch.setattr(export, "render_report", lambda findings: "page")
+    monkeypatch.setattr(export, "figures_of", lambda findings: {})
+    monkeypatch.setattr(export, "render_report", lambda *arguments: "page")
     monkeypatch.setattr(os, "replace", failing)
     with pytest.raises(raised):
         save_results(found(), tmp_path)
@@ -117,6 +118,14 @@ def test_a_stopped_study_does_not_replace_a_finished_one(tmp_path):
     with pytest.raises(ValueError, match="holds a finished one"):
         save_results(stopped, tmp_path)
     assert contents(tmp_path) == before
+
+
+def test_another_studys_figures_go_and_the_users_stay(tmp_path):
+    save_results(replace(found(), runs=()), tmp_path)
+    (tmp_path / "report-figures" / "mine.svg").touch()
+    saved = {path.name for path in save_results(nothing(), tmp_path)}
+    assert contents(tmp_path).keys() == saved | {"mine.svg"}
+    assert "grid-1.svg" not in saved
 
 
 def test_a_file_in_place_of_the_folder_gets_one_sentence(tmp_path):

@@ -33,7 +33,9 @@ def figures(findings):
 @pytest.mark.parametrize(("mapped", "axis"), [(True, "Chromosome"), (False, "Feature number")])
 def test_reopened_findings_draw_all_three_figures(mapped, axis):
     findings = Findings.from_dict(json.loads(json.dumps(studied(mapped)[1].findings_.to_dict())))
-    manhattan, quantiles, loci = figures(findings)[:3]
+    shown = figures(findings)
+    first = next(at for at, figure in enumerate(shown) if "Association with" in figure)
+    manhattan, quantiles, loci = shown[first : first + 3]
     assert "Association with $y$ &lt;b&gt;" in manhattan
     assert all(f">{name}<" in manhattan for name in (axis, *findings.confirmed))
     assert (">Synergy<" in manhattan) == bool(findings.interactions)
@@ -69,7 +71,7 @@ def test_the_table_is_saved_as_plink_would_and_holds_no_formula(tmp_path):
     study = studied()[1]
     table = study.associations_.head(4).assign(ID=["=1+1", '"=A1"', "a\tb", "rs1"], REF="-")
     table.loc[table.index[0], "BETA"] = np.nan
-    path = save_results(study.findings_, tmp_path, table)[-1]
+    path = save_results(study.findings_, tmp_path, table)[5]
     assert path.read_text().startswith("#CHROM\tPOS\tID\t")
     assert "\tNA\t" in path.read_text()
     saved = pd.read_csv(path, sep="\t")

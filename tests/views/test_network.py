@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -13,11 +15,11 @@ def test_tested_dependencies_come_first_unless_nothing_was_tested():
 def test_with_little_room_the_strongest_set_stays_whole():
     network = build_network(found(noise=100), size=3)
     assert network.names == ["A", "B", "C"]
-    assert network.scope() == "Showing 3 of 108 features, and 1 of 3 links."
+    assert network.scope() == "2 members of the panel did not fit."
 
 
 def test_distances_fall_as_links_grow_stronger():
-    network = build_network(found())
+    network = build_network(replace(found(), selected=(*found().selected, "copy of D")))
     distances, at = network.distances(), network.names.index
     np.testing.assert_array_equal(distances, distances.T)
     assert not distances.diagonal().any()

@@ -10,21 +10,26 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.image import imread
 from matplotlib.text import Text
 
+from orangecontrib.kiedra import Kiedra
 from orangecontrib.kiedra.data.description import Description
 from orangecontrib.kiedra.views.dependencies import draw_matrix, draw_network, draw_tree
 from orangecontrib.kiedra.views.evidence import draw_evidence
+from orangecontrib.kiedra.views.figures import FIGURE_FILE, figures_of
 from orangecontrib.kiedra.views.marks import DARK, LIGHT
 from orangecontrib.kiedra.views.network import CO_SELECTION, TESTED, build_network
 from orangecontrib.kiedra.views.picture import Picture
 from orangecontrib.kiedra.views.relevance import Ranking, draw_bars, draw_curve, draw_runs
 from tests.example_findings import AWKWARD, found, nothing, synergy, untested
+from tests.planted import cohort
 
 pytestmark = pytest.mark.filterwarnings("ignore:Glyph")
 
 DRAWINGS = {
-    "bars": lambda findings: partial(draw_bars, replace(Ranking.of_panel(findings), cut_off=0.7)),
+    "bars": lambda findings: partial(draw_bars, Ranking.of_panel(findings)),
     "runs": lambda findings: partial(draw_runs, Ranking.of_panel(findings)),
-    "curve": lambda findings: partial(draw_curve, Ranking.of_panel(findings)),
+    "curve": lambda findings: partial(
+        draw_curve, replace(Ranking.of_panel(findings), adjustable=True)
+    ),
     "network": lambda findings: partial(draw_network, build_network(findings)),
     "matrix": lambda findings: partial(draw_matrix, build_network(findings)),
     "tree": lambda findings: partial(draw_tree, build_network(findings, CO_SELECTION)),
@@ -40,7 +45,14 @@ def words(drawing):
 def assert_legible(picture):
     figure = picture._figure
     renderer = FigureCanvasAgg(figure).get_renderer()
+    figure.draw(renderer)
     texts = [artist for artist in figure.artists if isinstance(artist, Text)]
+    texts += [text for legend in figure.legends for text in legend.get_texts()]
+    for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
+        low, high = sorted(axis.get_view_interval())
+        ticks = zip(axis.get_ticklocs(), axis.get_ticklabels(), strict=True)
+        texts += [axis.label, *(text for at, text in ticks if low <= at <= high)]
+    texts = [text for text in texts if text.get_text() and text.get_rotation() in (0, 90)]
     boxes = [(text.get_text(), text.get_window_extent(renderer).padded(-1)) for text in texts]
     for text, box in boxes:
         assert all(figure.bbox.contains(*corner) for corner in box.corners()), text
@@ -73,14 +85,9 @@ def test_an_empty_picture_says_why(view, findings, reason):
     assert reason in " ".join(words(DRAWINGS[view](findings)))
 
 
-def test_bars_show_p_values_only_where_there_was_a_test():
-    assert {"p-value", "< 1e-300", "0.002"} <= set(words(DRAWINGS["bars"](found())))
-    assert "p-value" not in words(DRAWINGS["bars"](untested()))
-
-
 def test_a_wide_study_shows_the_features_that_matter():
     lines = words(DRAWINGS["matrix"](found(noise=5000)))
-    assert "Showing 7 of 5,008 features" in " ".join(lines)
+    assert {"age", "A", "D"} <= set(lines)
     assert not any(line.startswith("noise") for line in lines)
 
 
@@ -92,7 +99,7 @@ def test_a_triple_is_one_thing_to_click():
         for spot in picture.spots
         for left, top, width, height in spot.boxes
     }
-    assert clickable == {None, *findings.interactions}
+    assert clickable == {None, *findings.interactions[:2]}
 
 
 def test_the_grid_of_five_features_has_every_cell():
@@ -120,7 +127,25 @@ def test_many_classes_are_one_against_the_rest():
 @pytest.mark.parametrize(("theme", "grey"), [(LIGHT, 1.0), (DARK, 0x23 / 255)])
 def test_png_has_the_themes_paper_and_leaves_matplotlib_as_it_was(theme, grey):
     before = repr(matplotlib.rcParams.find_all("^(svg|pdf|font|text)"))
-    pixels = imread(io.BytesIO(Picture(DRAWINGS["bars"](found()), 700, theme).encode("png", 2)))
+    pixels = imread(io.BytesIO(Picture(DRAWINGS["curve"](found()), 700, theme).encode("png", 2)))
     assert pixels.shape[1] == 1400
     assert pixels[0, 0, 0] == pytest.approx(grey)
     assert repr(matplotlib.rcParams.find_all("^(svg|pdf|font|text)")) == before
+
+
+@pytest.mark.parametrize("kind", ["classes", "measurement", "survival"])
+def test_every_figure_of_a_study_is_legible_and_keeps_names_as_text(kind):
+    X, y = cohort(kind)
+    X = X.rename(columns={"crp": "$a_{$", "site": "a very long name of a site " * 3})
+    X["smoker"] = X["smoker"].replace({"yes": "$\\yes$"})
+    findings = Kiedra(keep=["age"], runs=2, max_order=1).fit(X, y).findings_
+    pictures = {name: each for part in figures_of(findings).values() for name, each in part.items()}
+    assert {"effects", "markers-1", "kaplan-meier" if kind == "survival" else "calibration"} <= {
+        *pictures
+    }
+    for name, picture in pictures.items():
+        assert FIGURE_FILE.fullmatch(f"{name}.svg")
+        assert_legible(picture)
+    for name in "effects", "markers-1":
+        assert ">$a_{$<" in pictures[name].svg.decode()
+        assert "$\\yes$" in pictures[name].svg.decode()

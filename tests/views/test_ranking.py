@@ -1,7 +1,5 @@
 from dataclasses import replace
 
-import pytest
-
 from orangecontrib.kiedra.study.findings import Feature, PanelStep
 from orangecontrib.kiedra.views.ranking import above, candidates, leading
 from tests.example_findings import found
@@ -21,14 +19,5 @@ def test_a_cut_off_forgives_rounding():
     assert above(replace(found(), features=(Feature("a", 0.3),)), 0.1 + 0.2) == ["a"]
 
 
-@pytest.mark.parametrize(
-    ("key", "expected"),
-    [
-        ("Relevance", ["age", "A", "B"]),
-        ("p-value", ["A", "B", "C"]),
-        ("ReliefF", ["N1", "D", "age"]),
-        ("Name", ["A", "age", "B"]),
-    ],
-)
-def test_sorting(key, expected):
-    assert names(leading(found(), 3, key, {"N1": 0.2, "D": -0.1})) == expected
+def test_covariates_lead():
+    assert names(leading(found(), 3)) == ["age", "A", "B"]

@@ -39,7 +39,7 @@ class TestDependencyMap(WidgetTest):
         self.send_signal(study_of(untested()))
         assert drawn(self.widget.views[0]).title == "Co-selection: network"
         self.send_signal(study_of(found()))
-        assert drawn(self.widget.views[0]).title == "Tested dependencies: network"
+        assert drawn(self.widget.views[0]).title.startswith("The panel")
 
     def test_a_click_on_a_set_shows_its_evidence_and_sends_its_features(self):
         network = self.widget.views[0]
@@ -52,6 +52,14 @@ class TestDependencyMap(WidgetTest):
         QTest.mouseClick(network.sheet, Qt.LeftButton, Qt.NoModifier, QPoint(2, 2))
         assert self.widget.evidence.isHidden()
         assert self.selected() == ["age", "A", "B", "C", "D"]
+
+    def test_any_features_that_are_picked_are_shown_against_the_outcome(self):
+        network = self.widget.views[0]
+        click(network, lambda spot: spot.features == ("A",))
+        assert drawn(self.widget.evidence).title.startswith("A against")
+        click(network, lambda spot: spot.features == ("D",), Qt.ControlModifier)
+        grid = drawn(self.widget.evidence)
+        assert (grid.title, len(grid.spots)) == ("A, D", 9)
 
     def test_the_choice_is_saved_and_dropped_for_other_features(self):
         self.widget.listing.setCurrentRow(1)
@@ -71,7 +79,7 @@ class TestDependencyMap(WidgetTest):
         texts = [
             item for item in stock.view.scene().items() if isinstance(item, QGraphicsSimpleTextItem)
         ]
-        assert set(NAMES) <= {text.text() for text in texts}
+        assert set(NAMES[:5]) <= {text.text() for text in texts}
         assert distances[NAMES.index("A"), NAMES.index("B")] == 0
 
     def test_nothing_found_sends_empty_tables(self):

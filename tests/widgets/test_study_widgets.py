@@ -9,12 +9,17 @@ from pathlib import Path
 from threading import Event
 from unittest.mock import patch
 
+import numpy as np
 import pytest
-from AnyQt.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QFileDialog
+from AnyQt.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QFileDialog, QPushButton
 from Orange.data import Domain, Table
+from Orange.evaluation import AUC
 from Orange.modelling import SVMLearner
 from Orange.widgets.data.owrank import OWRank
+from Orange.widgets.evaluate.owcalibrationplot import OWCalibrationPlot
+from Orange.widgets.evaluate.owconfusionmatrix import OWConfusionMatrix
 from Orange.widgets.evaluate.owpredictions import OWPredictions
+from Orange.widgets.evaluate.owrocanalysis import OWROCAnalysis
 from Orange.widgets.tests.base import WidgetTest
 
 from orangecontrib.kiedra import SVM, UMDA
@@ -138,7 +143,7 @@ class TestKiedra(Base):
         assert self.output(widget, "selected_data").X.shape == (len(data), 2)
         assert self.output(widget, "learner").recipe.runs == 3
         assert self.output(widget, "preprocessor").recipe.runs == 3
-        assert len(widget.plot.listDataItems()) == 3
+        assert widget.plot.isHidden()
         assert "<b>site</b>" in widget.summary.toPlainText()
         widget.send_report()
         assert "&lt;b&gt;site" in widget.report_html
@@ -159,7 +164,7 @@ class TestKiedra(Base):
         self.send(widget, "search", Search(UMDA(), self.cost(scoring="f1_macro")))
         findings = self.output(widget, "findings").findings
         assert (findings.method, findings.held_out.metric) == ("wKiera", "f1_macro")
-        assert widget.summary.toPlainText().startswith("wKiera")
+        assert widget.summary.toPlainText().startswith("wKiera selected")
         assert widget.Warning.data_unused.is_shown()
         widget.findChild(QComboBox, "paper").setCurrentText("Paper")
         findings = self.output(widget, "findings").findings
@@ -200,11 +205,44 @@ class TestKiedra(Base):
             self.process_events(ended.is_set, timeout=PATIENCE)
         assert self.output(widget, "findings") is None
 
+    def test_edits_wait_for_apply_and_the_cases_can_be_chosen(self):
+        widget = self.kiedra(runs=2, auto_apply=False)
+        self.send(widget, "data", planted_table())
+        before = self.output(widget, "findings")
+        widget.findChild(QComboBox, "case").setCurrentText("well")
+        assert self.output(widget, "findings") is before
+        assert (before.findings.case, self.output(widget, "learner").recipe.case) == ("ill", None)
+        next(each for each in widget.findChildren(QPushButton) if "Apply" in each.text()).click()
+        assert self.output(widget, "findings").findings.case == "well"
+        self.send(widget, "data", Table("iris"))
+        assert self.output(widget, "findings").findings.case == "Iris-virginica"
+
+    def test_its_model_and_held_out_predictions_open_in_oranges_widgets(self):
+        widget, data = self.kiedra(runs=5), planted_table()
+        with data.unlocked():
+            data.Y[:3] = np.nan
+        self.send(widget, "data", data)
+        results, findings = (
+            self.output(widget, "evaluation"),
+            self.output(widget, "findings").findings,
+        )
+        assert results.row_indices.tolist() == list(range(3, 160))
+        area = findings.held_out.performance.measures["roc_auc"].estimate
+        assert AUC(results)[0] == pytest.approx(area, abs=0.01)
+        for kind in OWROCAnalysis, OWCalibrationPlot, OWConfusionMatrix:
+            stock = self.create_widget(kind)
+            self.send_signal(stock.Inputs.evaluation_results, results, widget=stock)
+            assert not [*stock.Error.active]
+        stock.select_correct()
+        assert len(self.get_output(stock.Outputs.selected_data, widget=stock)) > 140
+        new = planted_table(1)
+        assert (self.output(widget, "model")(new) == new.Y).mean() > 0.9
+
     def test_earlier_results_are_freed(self):
         widget = self.kiedra(runs=1)
         self.send(widget, "data", planted_table())
         first = weakref.ref(self.output(widget, "findings"))
-        widget.restart()
+        widget.commit.now()
         assert self.output(widget, "findings")
         gc.collect()
         assert first() is None

@@ -7,11 +7,13 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from Orange.base import Learner, Model
 from Orange.classification import Model as ClassificationModel
 from Orange.data import ContinuousVariable, Domain, Table, Variable
 from Orange.data.util import get_unique_names
+from Orange.evaluation import Results
 
 from orangecontrib.kiedra.bridge.domains import counterparts, domain_of
 from orangecontrib.kiedra.bridge.selection import run_study
@@ -63,14 +65,41 @@ class PanelClassifier(OrangePanel, ClassificationModel):
     """Predicts a class, and the chance of each."""
 
     def predict_storage(self, data: Table) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        frame, classes = whole_frame(data), self.panel.classes
-        values = self.domain.class_var.values
-        class_of_value = align_labels(np.array(values), classes)
-        value_of_class = np.argmax(class_of_value == np.arange(len(classes))[:, None], axis=1)
-        probabilities = np.zeros((len(data), len(values)))
-        probabilities[:, value_of_class] = self.panel.predict_proba(frame)
-        predicted = value_of_class[align_labels(self.panel.predict(frame), classes)]
-        return predicted.astype(float), probabilities
+        frame, panel = whole_frame(data), self.panel
+        predictions = panel.predict(frame), panel.predict_proba(frame)
+        return _in_values_of(self.domain.class_var, panel.classes, *predictions)
+
+
+def _in_values_of(
+    variable: Variable, classes: tuple[str, ...], labels: Any, chances: NDArray[np.float64]
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Predicted labels and the chances of our `classes`, in the order of Orange's values."""
+    class_of_value = align_labels(np.array(variable.values), classes)
+    value_of_class = np.argmax(class_of_value == np.arange(len(classes))[:, None], axis=1)
+    probabilities = np.zeros((len(chances), len(variable.values)))
+    probabilities[:, value_of_class] = chances
+    return value_of_class[align_labels(labels, classes)].astype(float), probabilities
+
+
+def evaluation_results(findings: Findings, data: Table, held_out: pd.DataFrame) -> Results | None:
+    """A study's held-out predictions as Orange's widgets take them, for a categorical target."""
+    if not findings.classes or not data.domain.has_discrete_class:
+        return None
+    rows, chances = held_out.index.to_numpy(), held_out.iloc[:, 1:].to_numpy()
+    labels, probabilities = _in_values_of(
+        data.domain.class_var, findings.classes, held_out["prediction"], chances
+    )
+    results = Results(
+        data,
+        row_indices=rows,
+        actual=data.Y[rows],
+        predicted=labels[None],
+        probabilities=probabilities[None],
+        failed=[False],
+        store_data=True,
+    )
+    results.learner_names = [findings.method]
+    return results
 
 
 def orange_model(panel: PanelModel, domain: Domain, outcome: str) -> OrangePanel:

@@ -1,8 +1,12 @@
 """What travels on the wires between our widgets."""
 
+import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from scipy import sparse
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -10,6 +14,7 @@ if TYPE_CHECKING:
 
     from orangecontrib.kiedra.search import Optimizer, Problem
     from orangecontrib.kiedra.study.findings import Findings
+    from orangecontrib.kiedra.study.model import PanelModel
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +41,18 @@ class Search:
 
 @dataclass(frozen=True, eq=False)
 class StudyResult:
-    """Findings with the table that they came from, and the study's table of SNPs, if any."""
+    """Findings with the table that they came from, and the study's other results."""
 
     findings: Findings
     data: Table
     associations: pd.DataFrame | None = None
+    model: PanelModel | None = None
+    held_out: pd.DataFrame | None = None
+
+    @property
+    def source(self) -> tuple[str, str]:
+        """The table's name and checksum."""
+        digest = hashlib.sha256()
+        for part in self.data.X, self.data.Y:
+            digest.update(np.ascontiguousarray(part.data if sparse.issparse(part) else part))
+        return self.data.name, f"SHA-256 of the table's values {digest.hexdigest()}"

@@ -10,6 +10,7 @@ from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table, Var
 from Orange.evaluation.scoring import Score
 
 from orangecontrib.kiedra.bridge.variables import column_of
+from orangecontrib.kiedra.data.class_target import MAX_NUMBERED_CLASSES
 from orangecontrib.kiedra.data.description import CLASSES, KINDS, MEASUREMENT, SURVIVAL
 from orangecontrib.kiedra.data.follow_up import names_a_time, names_an_event
 from orangecontrib.kiedra.data.target import Target
@@ -97,3 +98,13 @@ class HarrellsC(Score):
         truth = as_survival(event[known] > 0, time[known])
         risks = (Predictions.of_numbers(line[known]) for line in results.predicted)
         return [score(CONCORDANCE, truth, each) for each in risks]
+
+
+def class_labels(table: Table) -> tuple[str, ...]:
+    """The values of the target, if they can be classes."""
+    if (target := table.domain.class_var) is None:
+        return ()
+    if target.is_discrete:
+        return tuple(target.values)
+    values = np.unique(table.Y[~np.isnan(table.Y)])
+    return tuple(f"{each:g}" for each in values) if len(values) <= MAX_NUMBERED_CLASSES else ()

@@ -2,6 +2,8 @@
 
 import atexit
 import gc
+import shlex
+import sys
 from collections.abc import Sequence
 from importlib import import_module
 
@@ -13,6 +15,7 @@ from orangecontrib.kiedra.study.progress import Stopped
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status."""
     options = parser().parse_args(argv)
+    options.line = shlex.join(["kiedra", *(sys.argv[1:] if argv is None else argv)])
     # Sweeping the libraries' objects, as they load and again at exit, is a third of a short run.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)

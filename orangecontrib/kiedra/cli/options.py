@@ -27,11 +27,23 @@ def parser() -> ArgumentParser:
 
     _add_run_options(command("run", "study a table and print the findings"))
 
+    predict = command("predict", "print a saved model's predictions for a table, as CSV")
+    predict.add_argument(
+        "results", metavar="RESULTS_DIR", type=Path, help="a folder that a study was saved in"
+    )
+    _add_file_options(predict)
+
     what = f"a saved .ows file, or one of the examples: {', '.join(examples())}"
     workflow = command("workflow", "run a workflow without a screen and print its findings")
     workflow.add_argument("workflow", metavar="WORKFLOW", help=what)
     workflow.add_argument(
         "--json", action="store_true", help="print only JSON: one line per Kiedra widget"
+    )
+    workflow.add_argument(
+        "--out",
+        metavar="DIR",
+        type=Path,
+        help="also save the results in this folder; those of several studies in 1, 2, ... there",
     )
     workflow.add_argument(
         "--allow-code",
@@ -50,16 +62,32 @@ def parser() -> ArgumentParser:
     return top
 
 
-def _add_run_options(run: ArgumentParser) -> None:
-    run.add_argument(
+def _add_file_options(command: ArgumentParser) -> None:
+    command.add_argument(
         "file",
         metavar="FILE",
         type=Path,
         help="CSV, TSV, .txt, .tab, .xlsx or ARFF, also gzipped; PLINK .bed, .pgen or .raw; or VCF",
     )
-    add = run.add_argument_group("sheets of samples, joined by ID").add_argument
+    command.add_argument(
+        "--read",
+        metavar="NAME=HOW",
+        type=_reading,
+        action="append",
+        default=[],
+        help="read a column in your way, such as day-first, numbers or categories; may be repeated",
+    )
+    add = command.add_argument_group("sheets of samples, joined by ID").add_argument
     add("--pheno", metavar="FILE", type=Path, help="holds the target; PLINK's, or any table")
     add("--covar", metavar="FILE", type=Path, help="all its columns are kept as covariates")
+
+
+def _add_run_options(run: ArgumentParser) -> None:
+    _add_file_options(run)
+    add = run.add_argument_group("a second cohort, which only scores the final model").add_argument
+    add("--test", metavar="FILE", type=Path, help="has the same columns as FILE")
+    for name in "pheno", "covar":
+        add(f"--test-{name}", metavar="FILE", type=Path, help=f"its sheet (default: --{name})")
 
     add = run.add_argument_group("columns").add_argument
     add(
@@ -76,20 +104,13 @@ def _add_run_options(run: ArgumentParser) -> None:
         choices=KINDS,
         help="one of %(choices)s (default: as the target shows; a time and an event are survival)",
     )
+    add("--case", metavar="LABEL", help="the class whose odds are given (default: by its name)")
     add("--group", metavar="NAME", help="a patient or family ID, whose rows are never split")
     for name, purpose in (
         ("--keep", "a covariate, such as age, that stays in every model"),
         ("--ignore", "a column to leave out"),
     ):
         add(name, metavar="NAME", action="append", default=[], help=f"{purpose}; may be repeated")
-    add(
-        "--read",
-        metavar="NAME=HOW",
-        type=_reading,
-        action="append",
-        default=[],
-        help="read a column in your way, such as day-first, numbers or categories; may be repeated",
-    )
 
     add = run.add_argument_group("study").add_argument
     add("--paper", action="store_true", help="follow the paper's protocol, which has no scan")
@@ -154,7 +175,7 @@ def _add_run_options(run: ArgumentParser) -> None:
         "--out",
         metavar="DIR",
         type=Path,
-        help="also save findings.json, tables, a network and report.html in this folder",
+        help="also save findings.json, tables, a network, the model and report.html in this folder",
     )
 
 

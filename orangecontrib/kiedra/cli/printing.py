@@ -26,39 +26,18 @@ def tell(message: str) -> None:
 
 
 def print_findings(findings: Findings, as_json: bool) -> None:
-    from orangecontrib.kiedra.study.summary import (
-        describe_stand_ins,
-        format_p,
-        in_rank_order,
-        summarise,
-    )
-    from orangecontrib.kiedra.views.network import link_name
+    """About one screen: the answer, one table, and the notes."""
+    from orangecontrib.kiedra.study.summary import summarise
+    from orangecontrib.kiedra.views.tables import brief_table
 
     if as_json:
         print(json.dumps(findings.to_dict()))
         return
-    print(f"{findings.method} on {printable(findings.target)}\n")
-    for sentence in summarise(findings):
+    for sentence in summarise(findings, brief=True):
         _print_wrapped(sentence)
-    if findings.signals:
-        signals = [
-            (" × ".join(each.features), format_p(each.p_value), describe_stand_ins(each))
-            for each in findings.signals
-        ]
-        print_table(("Signal", "Adjusted p", "Stand-ins"), signals)
-    if findings.selected:
-        by_name = {feature.name: feature for feature in findings.features}
-        rows = [
-            (f.name, f"{f.relevance:.2f}", f"{f.stability:.0%}", format_p(f.p_value))
-            for f in map(by_name.__getitem__, in_rank_order(findings, findings.selected))
-        ]
-        print_table(("Selected", "Relevance", "Stability", "Adjusted p"), rows)
-    if findings.interactions:
-        rows = [
-            (link_name(i), i.kind, f"{i.strength:.3f}", format_p(i.p_value))
-            for i in findings.interactions
-        ]
-        print_table(("Dependency", "Kind", "Strength", "Adjusted p"), rows)
+    if (table := brief_table(findings)).rows:
+        print_table(table.header, table.rows)
+        _print_wrapped(table.caption)
     if findings.notes:
         print("\nNotes")
         for note in findings.notes:

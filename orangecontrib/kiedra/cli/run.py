@@ -2,12 +2,12 @@
 
 import signal
 import sys
-import tempfile
 from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from threading import Event
+from typing import Any
 
 import joblib
 import pandas as pd
@@ -15,28 +15,22 @@ from tqdm import tqdm
 
 from orangecontrib.kiedra import search
 from orangecontrib.kiedra.cli.printing import INTERRUPTED, print_findings, tell
+from orangecontrib.kiedra.cli.saving import prepare_folder, save
 from orangecontrib.kiedra.data.limits import SNP_COLUMNS
 from orangecontrib.kiedra.data.on_disk import feature_count
 from orangecontrib.kiedra.data.reading import read_table
 from orangecontrib.kiedra.data.roles import split_roles
-from orangecontrib.kiedra.study.findings import Findings
+from orangecontrib.kiedra.data.wording import listed
 from orangecontrib.kiedra.study.progress import COMPILING, Progress
 from orangecontrib.kiedra.study.recipe import Recipe
+from orangecontrib.kiedra.views.provenance import Provenance
 
 CONNECT_SECONDS = 10
 
 
 def main(options: Namespace) -> int:
-    table = read_table(
-        options.file,
-        dict(options.read),
-        pheno=options.pheno,
-        covar=options.covar,
-        target=options.target,
-        snp_columns=SNP_COLUMNS,
-    )
     X, y, groups = split_roles(
-        table,
+        _read(options, options.file, options.pheno, options.covar, options.target),
         options.target,
         options.group,
         options.ignore,
@@ -44,9 +38,12 @@ def main(options: Namespace) -> int:
         outcome=options.outcome,
         keep=options.keep,
     )
-    del table
+    test = _test_cohort(options, y, groups)
     if options.out is not None:
-        _check_folder(options.out, [*filter(None, (options.file, options.pheno, options.covar))])
+        named = "file", "pheno", "covar", "test", "test_pheno", "test_covar"
+        inputs = [path for name in named if (path := getattr(options, name))]
+        prepare_folder(options.out, inputs)
+        provenance = Provenance.of_files(inputs, options.line)
     target = " with ".join(reversed(pd.DataFrame(y).columns))
     tell(f"The target is {target}; {len(X):,} rows and {feature_count(X):,} features.")
     study = Recipe(
@@ -58,6 +55,7 @@ def main(options: Namespace) -> int:
         random_state=options.seed,
         n_jobs=options.jobs,
         paper=options.paper,
+        case=options.case,
     ).build(options.keep, options.outcome)
 
     with ExitStack() as stack:
@@ -65,39 +63,42 @@ def main(options: Namespace) -> int:
             stack.enter_context(_cluster(options.scheduler))
         interrupted = stack.enter_context(_interruption())
         watch = stack.enter_context(_progress_bar())
-        findings = study.fit(X, y, groups, watch=watch, stop=interrupted.is_set).findings_
+        study.fit(X, y, groups, test=test, watch=watch, stop=interrupted.is_set)
 
     try:
-        print_findings(findings, options.json)
+        print_findings(study.findings_, options.json)
     finally:  # A closed pipe must not cost the files.
         if options.out is not None:
-            _save(findings, study.associations_, options.out, interrupted.is_set())
+            results = study.findings_, study.associations_, study.model_
+            save(options.out, *results, provenance, stopped=interrupted.is_set())
     return INTERRUPTED if interrupted.is_set() else 0
 
 
-def _save(
-    findings: Findings, associations: pd.DataFrame | None, folder: Path, stopped: bool
-) -> None:
-    from orangecontrib.kiedra.views.export import holds_finished_study, save_results
-
-    if stopped and holds_finished_study(folder):
-        tell(f"Nothing was saved, to keep the finished study in {folder}.")
-    else:
-        names = ", ".join(path.name for path in save_results(findings, folder, associations))
-        tell(f"Saved {names} in {folder}.")
+def _read(
+    options: Namespace, file: Path, pheno: Path | None, covar: Path | None, target: str | None
+) -> pd.DataFrame:
+    sheets: dict[str, Any] = {"pheno": pheno, "covar": covar}
+    return read_table(file, dict(options.read), **sheets, target=target, snp_columns=SNP_COLUMNS)
 
 
-def _check_folder(folder: Path, sources: list[Path]) -> None:
-    from orangecontrib.kiedra.views.export import check_folder
-
-    try:
-        check_folder(folder, sources)
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError as error:
+def _test_cohort(
+    options: Namespace, y: pd.Series | pd.DataFrame, groups: pd.Series | None
+) -> tuple[pd.DataFrame, pd.Series | pd.DataFrame, pd.Series | None] | None:
+    """Its columns have the roles that they have in the study."""
+    if options.test is None:
+        if options.test_pheno or options.test_covar:
+            raise ValueError("--test-pheno and --test-covar belong to a cohort; give --test too.")
+        return None
+    outcome = pd.DataFrame(y).columns
+    sheets = options.test_pheno or options.pheno, options.test_covar or options.covar
+    table = _read(options, options.test, *sheets, outcome[-1])
+    if absent := [name for name in outcome if name not in table.columns]:
         raise ValueError(
-            f"Cannot save in {folder} ({error.strerror}); give --out a writable folder."
-        ) from error
+            f"'{options.test.name}' lacks the outcome {listed(absent)}; add it, or use kiedra "
+            "predict, which needs none."
+        )
+    truth = table[outcome] if isinstance(y, pd.DataFrame) else table[y.name]
+    return table, truth, None if groups is None else table.get(groups.name)
 
 
 @contextmanager

@@ -4,6 +4,8 @@ import signal
 import sys
 import traceback
 from argparse import Namespace
+from dataclasses import replace
+from pathlib import Path
 
 from Orange.data import Table
 from orangewidget.workflow.widgetsscheme import WidgetsScheme
@@ -12,10 +14,14 @@ from orangecontrib.kiedra.bridge.signals import StudyResult
 from orangecontrib.kiedra.cli import headless
 from orangecontrib.kiedra.cli.options import find_workflow
 from orangecontrib.kiedra.cli.printing import print_findings, print_table, printable, tell
+from orangecontrib.kiedra.cli.saving import prepare_folder, save
+from orangecontrib.kiedra.views.provenance import Provenance
 
 
 def main(options: Namespace) -> int:
     path = find_workflow(options.workflow)
+    if options.out is not None:
+        prepare_folder(options.out, [path])
     # Qt would take a KeyboardInterrupt, or a widget's exception, as a reason to abort.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     crashes: list[BaseException] = []
@@ -27,7 +33,11 @@ def main(options: Namespace) -> int:
         ):
             outputs = headless.run(workflow)
             failed = _tell_messages(workflow)
-            printed = _print_results(outputs, options.json)
+            try:
+                printed = _print_results(outputs, options.json)
+            finally:  # A closed pipe must not cost the files.
+                if options.out is not None:
+                    _save_results(outputs, options.out, Provenance.of_files([path], options.line))
     finally:
         sys.excepthook = sys.__excepthook__
     for error in crashes:
@@ -65,6 +75,14 @@ def _print_results(outputs: headless.Outputs, as_json: bool) -> bool:
             print_findings(value.findings, as_json)
         printed = True
     return printed
+
+
+def _save_results(outputs: headless.Outputs, out: Path, workflow: Provenance) -> None:
+    studies = [value for value in outputs.values() if isinstance(value, StudyResult)]
+    for number, study in enumerate(studies, 1):
+        folder = out / str(number) if len(studies) > 1 else out
+        provenance = replace(workflow, inputs=(*workflow.inputs, study.source))
+        save(folder, study.findings, study.associations, study.model, provenance)
 
 
 def _print_comparison(summary: Table) -> None:

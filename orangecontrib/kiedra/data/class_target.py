@@ -9,12 +9,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .cells import UNKNOWN, Cells, Labels, is_number, match_labels, read_labels
-from .description import CLASSES, Description
+from .description import CLASSES, Description, usual_case
 from .formats import TICKS
 from .inference import Column
 from .leaks import Leaks, find_leaks
 from .limits import FOLDS
-from .target import Indices, Marks, as_indices, as_series, name_of
+from .target import Indices, Marks, Target, as_indices, as_series, name_of
 from .wild import is_code, looks_like_code
 from .wording import Remarks, counted, listed
 
@@ -29,6 +29,7 @@ class ClassTarget:
     labels: Indices
     label_names: tuple[str, ...]
     notes: tuple[str, ...] = ()
+    case: str | None = None  # if the user chose it
 
     @property
     def truth(self) -> Indices:
@@ -41,7 +42,9 @@ class ClassTarget:
     @property
     def description(self) -> Description:
         counts = dict(zip(self.label_names, self._sizes(self.labels).tolist(), strict=True))
-        return Description(CLASSES, self.label_names, counts)
+        return Description(
+            CLASSES, self.label_names, counts, case=self.case or usual_case(self.label_names)
+        )
 
     def take(self, rows: Indices) -> ClassTarget:
         present, labels = np.unique(self.labels[rows], return_inverse=True)
@@ -123,6 +126,17 @@ def read_classes(series: pd.Series, read: Column) -> ClassTarget:
             "classes, such as case and control, or a measurement."
         )
     return ClassTarget(name, labels, classes, tuple(remarks.notes()))
+
+
+def with_case(target: Target, label: Any) -> Target:
+    """`target` with the class that the user calls its cases."""
+    if not isinstance(target, ClassTarget):
+        raise ValueError(f"'{target.name}' has no classes, and so no cases; leave the case unset.")
+    if (at := align_labels([label], target.label_names)[0]) < 0:
+        raise ValueError(
+            f"There is no class '{label}' to be the cases; use one of {listed(target.label_names)}."
+        )
+    return replace(target, case=target.label_names[at])
 
 
 def _unknown(classes: tuple[str, ...]) -> list[str]:

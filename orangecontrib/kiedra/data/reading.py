@@ -64,9 +64,13 @@ def read_table(
     ValueError
         With one sentence that names the cause and the remedy.
     """
-    frame = read_cells(Path(path), pheno, covar, target, snp_columns)
-    asked = {column_named(frame, name, "read"): how for name, how in (readings or {}).items()}
-    return clean_frame(frame, asked)
+    return cleaned(read_cells(Path(path), pheno, covar, target, snp_columns), readings or {})
+
+
+def cleaned(cells: pd.DataFrame, readings: Mapping[str, str]) -> pd.DataFrame:
+    """What `read_table` makes of `read_cells`."""
+    asked = {column_named(cells, name, "read"): how for name, how in readings.items()}
+    return clean_frame(cells, asked)
 
 
 def read_cells(
@@ -75,13 +79,17 @@ def read_cells(
     covar: str | PathLike[str] | None = None,
     target: str | None = None,
     snp_columns: int = MAX_FEATURES,
+    ids: bool = False,
 ) -> pd.DataFrame:
-    """The file's table with its sheets of samples, and with its text still as it was typed."""
+    """The file's table with its sheets of samples, and with its text still as it was typed.
+
+    With a sheet or with `ids`, the samples' names stay text too, so that 007 is not 7.
+    """
     with _reading(path):
         if _suffix(path) in _GENOTYPE_READERS:
             frame = _GENOTYPE_READERS[_suffix(path)](path, snp_columns)
         elif _suffix(path) in _READERS:
-            frame = _READERS[_suffix(path)](path, bool(pheno or covar))
+            frame = _READERS[_suffix(path)](path, bool(ids or pheno or covar))
         else:
             raise ValueError(f"its type is unknown; save it as one of {', '.join(_PLAIN)}")
         if not pheno and _suffix(path) == ".pgen" and has_phenotypes(path.with_suffix(".psam")):

@@ -1,5 +1,6 @@
 """New rows, read and coded as a study's own were."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -13,13 +14,16 @@ from .cells import MISSING, Cells, match_labels
 from .columns import as_frame, holds_numbers, numbers_in, slices, unique_names
 from .dataset import Dataset
 from .features import refuse_infinite
-from .formats import BLANK, DATES, PAIRS, PLAIN, TICKS, UNCLEAR, Format, formats_of
+from .formats import BLANK, DATES, PAIRS, PLAIN, READINGS, TICKS, UNCLEAR, Format, formats_of
 from .inference import read_column
 from .numerals import comma_of, is_unit, likely_comma, parse_numeral
 from .on_disk import unpacked
+from .shift import NewRows, Shift, off_scale, unseen
 from .variants import Variant, variants_of
 from .wild import is_code, tame
 from .wording import listed
+
+_OVERRULING = READINGS["numbers"], READINGS["categories"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +31,7 @@ class Schema:
     """Some features of a Dataset, without its rows.
 
     `positions` says where each is read from among the table's `inputs` columns, and `low` and
-    `high` give the range of its values.
+    `high` give the range of its values. Those that are `two_valued` have no other.
     """
 
     names: tuple[str, ...]
@@ -38,15 +42,18 @@ class Schema:
     inputs: int
     low: NDArray[np.float32]
     high: NDArray[np.float32]
+    two_valued: NDArray[np.bool_]
 
     @classmethod
     def of(cls, data: Dataset, features: NDArray[np.intp] | None = None) -> Schema:
         features = np.arange(len(data.names)) if features is None else features
         chosen, rows = features.tolist(), np.arange(len(data.rows))
         low, high = np.empty((2, len(features)), np.float32)
+        two_valued = np.empty(len(features), bool)
         for piece in slices(len(rows), len(features)):
             values = data.features.floats(rows, features[piece])
             low[piece], high[piece] = np.fmin.reduce(values, 0), np.fmax.reduce(values, 0)
+            two_valued[piece] = ~((values > low[piece]) & (values < high[piece])).any(axis=0)
         return cls(
             tuple(data.names[at] for at in chosen),
             tuple(data.features.categories[at] for at in chosen),
@@ -56,9 +63,14 @@ class Schema:
             int(data.origins.max()) + 1,
             low,
             high,
+            two_valued,
         )
 
-    def align(self, X: Any, unused: Collection[int] = ()) -> NDArray[np.float32]:
+    def align(self, X: Any) -> NDArray[np.float32]:
+        """The values that `read` gives."""
+        return self.read(X).values
+
+    def read(self, X: Any, unused: Collection[int] = ()) -> NewRows:
         """A DataFrame is matched by name, an array by position. Unseen categories are NaN.
 
         The features at `unused` need not be there, and are NaN too.
@@ -73,17 +85,26 @@ class Schema:
         plain[found >= 0] = holds_numbers(frame)[found[found >= 0]]
         plain &= np.array([each is None for each in self.categories], dtype=bool)
         plain &= ~np.isin(found, np.flatnonzero(frame.columns.isin(list(theirs))))
-        numeric = np.flatnonzero(plain)
+        numeric, shifts = np.flatnonzero(plain), list[Shift | None]()
         with np.errstate(over="ignore"):
             for piece in slices(len(frame), len(numeric)):
                 values[:, numeric[piece]] = numbers_in(frame.iloc[:, found[numeric[piece]]])
             for at in np.flatnonzero(~plain & (found >= 0)).tolist():
-                column = frame.iloc[:, found[at]]
+                column, known = frame.iloc[:, found[at]], self.categories[at]
                 values[:, at] = self._read(at, column, theirs.get(column.name))
+                if known is not None:
+                    shifts.append(unseen(self.names[at], column, values[:, at], known))
         values[:, swapped] = 2 - values[:, swapped]
         refuse_infinite(values, self.names)
-        self._tame(values)
-        return values
+        shifts += self._tame(values)
+        overruled = {name.casefold() for name, format in theirs.items() if format in _OVERRULING}
+        return NewRows(
+            values,
+            tuple(
+                replace(s, excused=s.excused or s.name.casefold() in overruled) for s in shifts if s
+            ),
+            int((found >= 0).sum()),
+        )
 
     def _swapped(self, theirs: Mapping[str, Variant], unused: Collection[int]) -> list[int]:
         """The SNPs whose other allele the new rows count."""
@@ -104,6 +125,8 @@ class Schema:
         if isinstance(X, pd.DataFrame):
             frame, columns = as_frame(X), pd.Index(unique_names(X.columns)[0])
             found = columns.get_indexer(list(self.names))
+            if (found < 0).any():
+                found = np.where(found < 0, self._in_any_case(columns), found)
             sources = columns.get_indexer([format.source for format in self.formats])
             unsplit = np.append(~holds_numbers(frame), False)[sources]
             found = np.where((found < 0) & unsplit, sources, found)
@@ -121,6 +144,14 @@ class Schema:
             raise ValueError(f"The new rows lack {listed(absent)}; give them the same columns.")
         found[list(unused)] = -1
         return frame, found
+
+    def _in_any_case(self, columns: pd.Index) -> list[int]:
+        """Each feature's column if only one has its letters; never a SNP's, whose alleles count."""
+        ours = Counter(name.casefold() for name in self.names)
+        theirs = Counter(folded := [name.casefold() for name in columns])
+        places = {name: at for at, name in enumerate(folded) if theirs[name] == ours[name] == 1}
+        pairs = zip(self.names, self.variants, strict=True)
+        return [-1 if variant else places.get(name.casefold(), -1) for name, variant in pairs]
 
     def _read(self, at: int, column: pd.Series, theirs: Format | None) -> NDArray[np.float64]:
         ours, categories = self.formats[at], self.categories[at]
@@ -162,14 +193,20 @@ class Schema:
         lowest, highest = ours.lowest or self.low[at], ours.highest or self.high[at]
         return replace(ours, comma=comma, lowest=float(lowest), highest=float(highest)).read(cells)
 
-    def _tame(self, values: NDArray[np.float32]) -> None:
-        """Treat codes and wild values as the study did, or would have."""
+    def _tame(self, values: NDArray[np.float32]) -> list[Shift | None]:
+        """Treat codes and wild values as the study did, or would have; tell what is off scale."""
+        shifts: list[Shift | None] = []
         if not len(values):
-            return
+            return shifts
         beyond = (np.fmin.reduce(values, 0) < self.low) | (np.fmax.reduce(values, 0) > self.high)
         for at in np.flatnonzero(beyond & (self.low < self.high)).tolist():
             format, cells, low, high = self.formats[at], values[:, at], self.low[at], self.high[at]
             if not format.chosen:
                 outside = np.unique(cells[(cells < low) | (cells > high)]).tolist()
                 codes = (value for value in outside if is_code(value, low, high))
-                tame(cells, replace(format, codes=(*format.codes, *codes)))
+                tame(cells, Format(codes=(*format.codes, *codes)))
+            # A later cohort has later dates, and a SNP's scale is that of its alleles.
+            if format.kind != DATES and not (self.categories[at] or self.variants[at]):
+                shifts.append(off_scale(self.names[at], cells, low, high, self.two_valued[at]))
+            tame(cells, format)
+        return shifts

@@ -1,6 +1,7 @@
 """Pieces of the sentences that tell what was done to a table."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from math import floor, log10
 
 SHOWN = 8
 _LONGEST = 100
@@ -18,6 +19,22 @@ def listed(names: Iterable[object], most: int = SHOWN) -> str:
 
 def numbered(numbers: Iterable[int]) -> str:
     return _first([str(number) for number in numbers], SHOWN)
+
+
+def rounded(numbers: Sequence[float]) -> list[str]:
+    """With one number of decimals: three digits for the smallest, or more to keep them apart."""
+    sizes = [abs(each) for each in numbers if each] or [1]
+    least = max(min(sizes), max(sizes) / 10)
+    if not 1e-4 < max(sizes) < 1e9:
+        return [f"{each:.3g}" for each in numbers]
+    first = max(2 - floor(log10(least)), 0)
+    for decimals in range(first, first + 4):
+        texts = [f"{each:z.{decimals}f}" for each in numbers]
+        if len(set(texts)) == len(set(numbers)):
+            break
+    while "." in texts[0] and all(text[-1] in "0." for text in texts):
+        texts = [text[:-1] for text in texts]
+    return texts
 
 
 def _quoted(name: object) -> str:

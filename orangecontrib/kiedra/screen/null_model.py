@@ -90,6 +90,16 @@ class NullModel:
         gain = self.response.with_cells(self._background, [cells])[1] / self.design_effect
         return gain - np.count_nonzero(np.bincount(cells)) * len(self.fit.predictors) / 2
 
+    def variance_inflation(self, weights: Numbers) -> float:
+        """How much the kinship raises the variance of a weighted sum of the rows' residuals."""
+        if self._mixed is None or self.kinship is None or not weights.any():
+            return 1.0
+        variances, ratio = self.kinship.variances, self._mixed.ratio
+        along = (
+            variances @ (self.kinship.axes @ weights.astype(np.float32)) ** 2 / (weights @ weights)
+        )
+        return max(float((1 + ratio * along) / (1 + ratio * variances.sum() / len(weights))), 1.0)
+
     @cached_property
     def polygenic_fit(self) -> Fit:
         """`fit`, with what each row's kin predict of it as a further covariate (Besag, 1975)."""

@@ -9,10 +9,10 @@ from scipy.special import chdtri
 from orangecontrib.kiedra.data.source import TableSource
 from orangecontrib.kiedra.screen.genome import Genome
 from orangecontrib.kiedra.screen.null_model import NullModel
-from orangecontrib.kiedra.study.curve import Curve
 from orangecontrib.kiedra.study.evaluator import Evaluator
 from orangecontrib.kiedra.study.findings import Relatedness
 from orangecontrib.kiedra.wrapper.machine import Indices
+from orangecontrib.kiedra.wrapper.metrics import Predictions
 
 _MOST_SNPS = 5000  # which give lambda to within 3%
 
@@ -34,10 +34,10 @@ def _inflation(null: NullModel, snps: Indices) -> float:
     return round(float(chdtri(1, np.exp(max(middle, -700))) / chdtri(1, 0.5)), 3)
 
 
-def ancestry_score(
+def by_ancestry(
     evaluator: Evaluator, genome: Genome, held_out: Sequence[Indices], rng: np.random.Generator
-) -> float:
-    """The learner's held-out score with the genome's principal components, and the covariates."""
+) -> list[list[Predictions]]:
+    """For each run and variant, from the genome's principal components and the covariates."""
     data, source = evaluator.data, evaluator.data.features
     kept = data.for_learner(np.arange(len(data.rows)), np.array(data.kept, np.intp))
     values = np.asfortranarray(np.hstack([genome.components().T, kept]))
@@ -54,6 +54,5 @@ def ancestry_score(
     by_run = []
     for rows in held_out:
         split = alone.some_of(np.setdiff1d(np.arange(len(values)), rows), rng), rows
-        by_run.append(alone.predict_prefixes(split, range(count), [count], alone.variants()))
-    curve = Curve.of(alone, [1], held_out, by_run)
-    return alone.score(curve.rows, curve.unseen())
+        by_run += alone.predict_prefixes(split, range(count), [count], alone.variants())
+    return by_run

@@ -15,7 +15,6 @@ from orangecontrib.kiedra.screen.evidence import Evidence
 from orangecontrib.kiedra.screen.tails import p_value
 from orangecontrib.kiedra.study.workers import Workers
 
-_CONTROLS = ("control", "controls", "healthy", "normal", "unaffected", "well")
 _SHARE = 0.02  # of all progress
 
 
@@ -28,9 +27,14 @@ def associations(data: Dataset, evidence: Evidence, workers: Workers) -> pd.Data
     workers.monitor.begin("Estimating each SNP's effect")
     labels, origins = data.features.categories, np.arange(len(is_snp))
     for twin, original in data.twins.items():
-        if is_snp[original] and _counted(labels[twin])[1] == _counted(labels[original])[1]:
+        if (
+            is_snp[original]
+            and counted_allele(labels[twin])[1] == counted_allele(labels[original])[1]
+        ):
             origins[twin] = original
-    of_labels = {snp: _counted(labels[snp])[1] for snp in tested[data.features.levels[tested] > 0]}
+    of_labels = {
+        snp: counted_allele(labels[snp])[1] for snp in tested[data.features.levels[tested] > 0]
+    }
     members = np.array([each for found in evidence.signals for each in found.features], np.intp)
     effects = additive_effects(
         null, tested, members, of_labels, lambda tasks, part: workers.all(tasks, part * _SHARE)
@@ -47,13 +51,13 @@ def associations(data: Dataset, evidence: Evidence, workers: Workers) -> pd.Data
         "P": p_value(effects.log_p),
         "NEG_LOG10_P": abs(effects.log_p) / np.log(10),
     }
-    if len(classes := data.target.description.classes) == 2:
-        columns["CASE"] = classes[_case(classes)]
+    if len(data.target.description.classes) == 2:
+        columns["CASE"] = data.target.description.case
     return pd.DataFrame(columns, index=snps)
 
 
 @cache
-def _counted(labels: tuple[str, ...] | None) -> tuple[Variant, tuple[int, ...]]:
+def counted_allele(labels: tuple[str, ...] | None) -> tuple[Variant, tuple[int, ...]]:
     """The alleles in labels such as ``AG``, and each label's copies of the last in the alphabet."""
     if not labels:
         return Variant(), ()
@@ -69,7 +73,7 @@ def _sites(data: Dataset, snps: Indices) -> dict[str, Sequence]:
     known, labels, names = data.features.variants, data.features.categories, data.names
     chromosomes, positions, counted, others = [], [], [], []
     for snp in snps.tolist():
-        variant = known.get(snp) or _counted(labels[snp])[0]
+        variant = known.get(snp) or counted_allele(labels[snp])[0]
         chromosomes.append(variant.chromosome or "0")
         positions.append(variant.position)
         counted.append(variant.allele or ".")
@@ -91,13 +95,7 @@ def _estimates(data: Dataset, effects: Effects) -> dict[str, np.ndarray]:
     if len(description.classes) > 2:
         return {}
     ratio = "HR" if description.outcome == SURVIVAL else "OR"
-    if description.classes and not _case(description.classes):
+    if description.classes and description.case == description.classes[0]:
         effect = -effect
     ratios = np.exp(effect.clip(-700, 700))
     return {ratio: ratios, f"LOG({ratio})_SE": error, "Z_STAT": effect / error}
-
-
-def _case(classes: tuple[str, ...]) -> int:
-    """The later of two sorted classes, as with 1 and 2 or no and yes, unless its name says not."""
-    first, second = (label.casefold() for label in classes)
-    return 0 if first in ("case", "cases") or second in _CONTROLS else 1

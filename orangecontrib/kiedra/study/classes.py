@@ -15,11 +15,14 @@ from orangecontrib.kiedra.data.dataset import Dataset
 from orangecontrib.kiedra.data.target import as_series
 from orangecontrib.kiedra.screen.classes import ClassResponse
 from orangecontrib.kiedra.study.calibration import Calibration
-from orangecontrib.kiedra.study.outcome import Settings
+from orangecontrib.kiedra.study.estimates import Performance
+from orangecontrib.kiedra.study.outcome import Decoder, Settings, as_ratios
+from orangecontrib.kiedra.study.performance import Scored, of_classes
 from orangecontrib.kiedra.wrapper.classifiers import Classifiers, with_class_indices
 from orangecontrib.kiedra.wrapper.learners import as_learner
 from orangecontrib.kiedra.wrapper.machine import Indices
 from orangecontrib.kiedra.wrapper.metrics import Numbers, Predictions
+from orangecontrib.kiedra.wrapper.regression import Binomial
 from orangecontrib.kiedra.wrapper.settings import METRICS, SVM
 
 # Close to the classes' means, for few or noisy rows; the usual SVM; a detailed boundary; a nearly
@@ -44,11 +47,14 @@ class ClassDecoder:
 
 @dataclass(frozen=True, eq=False)
 class Classes:
-    """`truth` holds indices into `classes`."""
+    """`truth` and `case` are indices into `classes`."""
 
     truth: Indices
     classes: tuple[str, ...]
     labels: NDArray[Any]
+    case: int
+    effect_kind = "odds ratio"
+    as_effect = staticmethod(as_ratios)
 
     @classmethod
     def of(cls, data: Dataset, y: Any) -> Classes:
@@ -56,9 +62,8 @@ class Classes:
         truth, classes = data.target.truth, data.target.label_names
         first = data.rows[np.unique(truth, return_index=True)[1]]
         typed = pd.Series(as_series(y, "target").iloc[first].to_numpy()).infer_objects()
-        return cls(
-            truth, classes, np.array(classes) if typed.dtype.kind == "O" else typed.to_numpy()
-        )
+        labels = np.array(classes) if typed.dtype.kind == "O" else typed.to_numpy()
+        return cls(truth, classes, labels, classes.index(str(data.target.description.case)))
 
     @cached_property
     def response(self) -> ClassResponse:
@@ -121,3 +126,20 @@ class Classes:
 
     def decoder(self, calibration: Sequence[float]) -> ClassDecoder:
         return ClassDecoder(self.classes, self.labels, Calibration(np.array(calibration)))
+
+    def expected(self, decoder: Decoder, predictions: Predictions) -> Numbers:
+        return decoder.chances(predictions)[:, self.case]
+
+    def performance(self, rows: Scored) -> Performance:
+        return of_classes(rows, self.case)
+
+    def family(self, truth: Indices) -> Binomial:
+        return Binomial(truth == self.case)
+
+    def lasso_family(self, metric: str, truth: Indices) -> Binomial:
+        """Each class against the rest, which weighs as much unless the metric is accuracy."""
+        marks = truth == np.arange(len(self.classes) == 2, len(self.classes))[:, None]
+        if metric == "accuracy":
+            return Binomial(marks)
+        shares = marks.mean(axis=1, keepdims=True)
+        return Binomial(marks, 0.5 / np.where(marks, shares, 1 - shares))

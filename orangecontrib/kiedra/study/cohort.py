@@ -1,7 +1,7 @@
 """Labelled rows that only ever score a model."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -13,7 +13,8 @@ from orangecontrib.kiedra.data.dataset import Dataset
 from orangecontrib.kiedra.data.on_disk import variants_named
 from orangecontrib.kiedra.data.overlap import overlap
 from orangecontrib.kiedra.data.schema import Schema
-from orangecontrib.kiedra.data.source import Floats, take
+from orangecontrib.kiedra.data.shift import NewRows
+from orangecontrib.kiedra.data.source import take
 from orangecontrib.kiedra.data.wording import counted, listed, numbered
 from orangecontrib.kiedra.study.evaluator import Predictor
 from orangecontrib.kiedra.wrapper.machine import Indices
@@ -24,17 +25,27 @@ from orangecontrib.kiedra.wrapper.metrics import Predictions
 class Cohort:
     """Some `rows` of a table, with the truth and unit of each; `read` gives features of them."""
 
-    read: Callable[[Indices], Floats]
+    read: Callable[[Indices], NewRows]
     rows: Indices
     truth: NDArray[Any]
     units: Indices
     notes: tuple[str, ...] = ()
 
     @classmethod
+    def within(cls, data: Dataset, rows: Indices) -> Cohort:
+        """Rows that are held out of the study's own."""
+        return cls(
+            partial(_read_own, data, rows), rows, data.target.truth[rows], data.units_of(rows)
+        )
+
+    @classmethod
     def like(cls, data: Dataset, X: Any, y: Any, groups: Any = None) -> Cohort:
         """Code test data like the study's, without rows that it saw or that have no outcome."""
         unused = [feature for feature in data.left_out if feature < data.in_memory]
-        size = len(Schema.of(data, np.arange(data.in_memory)).align(X, unused))
+        whole = Schema.of(data, np.arange(data.in_memory)).read(X, unused)
+        if whole.is_mostly_shifted:
+            raise ValueError(whole.problem)
+        size = len(whole.values)
         _check_snps(data, X)
         target = data.target.further(y, X)
         labels, known = target.labels, target.labels >= 0
@@ -58,16 +69,21 @@ class Cohort:
                 f"{counted(len(again), 'test row')} ({numbered(again + 1)})."
             )
         return cls(
-            partial(_aligned, data, X, rows), rows, target.truth[rows], units[rows], tuple(notes)
+            partial(_read, data, X, rows), rows, target.truth[rows], units[rows], tuple(notes)
         )
 
     def predicted_by(self, predictor: Predictor) -> Predictions:
         """What `predictor` says of the rows."""
-        return predictor.predict(self.read(predictor.features))
+        return predictor.predict(self.read(predictor.features).values)
 
 
-def _aligned(data: Dataset, X: Any, rows: Indices, features: Indices) -> Floats:
-    return take(Schema.of(data, features).align(X), rows, np.arange(len(features)))
+def _read(data: Dataset, X: Any, rows: Indices, features: Indices) -> NewRows:
+    whole = Schema.of(data, features).read(X)
+    return replace(whole, values=take(whole.values, rows, np.arange(len(features))))
+
+
+def _read_own(data: Dataset, rows: Indices, features: Indices) -> NewRows:
+    return NewRows(data.for_learner(rows, features), (), len(features))
 
 
 def _check_snps(data: Dataset, X: Any) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import partial
 from numbers import Integral
 from typing import Any
 
@@ -121,10 +120,7 @@ class WrapperProblem:
         rows, test = np.arange(len(data.rows)), self._test
         if test is None:
             rows, held_out = splits.by_share(data, _TRIAL_TRAINING_SHARE, rng)
-            truth = evaluator.outcome.truth[held_out]
-            test = Cohort(
-                partial(data.for_learner, held_out), held_out, truth, data.units_of(held_out)
-            )
+            test = Cohort.within(data, held_out)
         rows, penalty = evaluator.some_of(rows, rng), self._size_penalty
         if penalty is None:
             penalty = default_size_penalty(len(rows), len(self.variables))

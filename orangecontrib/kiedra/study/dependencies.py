@@ -7,16 +7,15 @@ from itertools import islice
 import numpy as np
 
 from orangecontrib.kiedra.data.dataset import Dataset
-from orangecontrib.kiedra.screen.binning import combine
 from orangecontrib.kiedra.screen.evidence import Evidence
 from orangecontrib.kiedra.screen.found import Found
 from orangecontrib.kiedra.screen.loci import are_linked
 from orangecontrib.kiedra.screen.masking import Masked, masking_groups
 from orangecontrib.kiedra.screen.null_model import NullModel
 from orangecontrib.kiedra.screen.redundancy import redundancies
-from orangecontrib.kiedra.screen.subjects import Subjects
 from orangecontrib.kiedra.study.evaluator import Evaluator
-from orangecontrib.kiedra.study.findings import Cell, Interaction, Kind, Mask
+from orangecontrib.kiedra.study.findings import Interaction, Kind, Mask
+from orangecontrib.kiedra.study.markers import grid
 from orangecontrib.kiedra.study.shortlist import Shortlist
 from orangecontrib.kiedra.wrapper.machine import Indices
 
@@ -40,12 +39,12 @@ def tested_dependencies(
         *_twins(data, null, panel),
     ]
     return (
-        *(_interaction(evaluator, null.subjects, found, "synergy") for found in synergies),
+        *(_interaction(evaluator, found, "synergy") for found in synergies),
         *(
-            _interaction(evaluator, null.subjects, found, "masking", tests)
+            _interaction(evaluator, found, "masking", tests)
             for found, tests in masking_groups(null)
         ),
-        *(_interaction(evaluator, null.subjects, found, "redundancy") for found in redundant),
+        *(_interaction(evaluator, found, "redundancy") for found in redundant),
     )
 
 
@@ -61,26 +60,12 @@ def _twins(data: Dataset, null: NullModel, panel: Indices) -> list[Found]:
 
 def _interaction(
     evaluator: Evaluator,
-    subjects: Subjects,
     found: Found,
     kind: Kind,
     masked: Sequence[Masked] = (),
 ) -> Interaction:
-    data, features = evaluator.data, np.array(found.features)
-    rows = np.flatnonzero(subjects.complete(found.features))
-    codes, columns = subjects.bins(features, rows), data.features.floats(rows, features).T
-    labels = [
-        _code_labels(column, line, data.features.categories[feature])
-        for feature, column, line in zip(features, columns, codes, strict=True)
-    ]
-    _, first, cell = np.unique(combine(codes), return_index=True, return_inverse=True)
-    summaries = evaluator.outcome.cells(rows, cell)
-    cells = (
-        Cell(tuple(by_code[code] for by_code, code in zip(labels, values, strict=True)), **fields)
-        for values, fields in zip(codes[:, first].T.tolist(), summaries, strict=True)
-    )
-    names = tuple(data.names[feature] for feature in features)
-    levels = tuple(tuple(by_code.values()) for by_code in labels)
+    data = evaluator.data
+    (names, levels, cells), labels = grid(data, evaluator.outcome, found.features)
     label_of = dict(zip(found.features, labels, strict=True))
     masks = tuple(
         Mask(data.names[each.feature], data.names[each.by], label_of[each.by][each.level])
@@ -88,25 +73,4 @@ def _interaction(
         if each.level in label_of[each.by]
     )
     measures = found.strength, found.p_value
-    return Interaction(names, kind, *measures, levels, tuple(cells), found.top_order, masks)
-
-
-def _code_labels(
-    values: np.ndarray, codes: np.ndarray, categories: tuple[str, ...] | None
-) -> dict[int, str]:
-    ranges = {
-        int(c): (values[codes == c].min(), values[codes == c].max()) for c in np.unique(codes)
-    }
-    if categories:
-        return {
-            code: categories[int(low)] if low == high else "(others)"
-            for code, (low, high) in ranges.items()
-        }
-    for digits in range(4, 10):
-        labels = {
-            code: " to ".join(dict.fromkeys(f"{end:.{digits}g}" for end in ends))
-            for code, ends in ranges.items()
-        }
-        if len(set(labels.values())) == len(labels):
-            break
-    return labels
+    return Interaction(names, kind, *measures, levels, cells, found.top_order, masks)

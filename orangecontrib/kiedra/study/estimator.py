@@ -1,6 +1,7 @@
 """Kiedra as a scikit-learn feature selector."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from orangecontrib.kiedra.data.class_target import with_case
 from orangecontrib.kiedra.data.columns import holds_numbers, numbers_in
 from orangecontrib.kiedra.data.on_disk import ON_DISK, unpacked
 from orangecontrib.kiedra.data.preparation import prepare
@@ -51,6 +53,9 @@ class Kiedra(SelectorMixin, BaseEstimator):
         makes the model; under the paper's protocol it also guides the search.
     outcome : {"classes", "measurement", "survival"}, optional
         By default, `y` decides: labels and a few different numbers are classes.
+    case : label, optional
+        The class whose odds and chances are given. By default the last in sorted order, unless
+        names such as ``case`` or ``healthy`` say otherwise.
     runs : int, optional
         Repetitions, each on its own split of the rows; 10 by default.
     keep : names or indices, optional
@@ -81,6 +86,8 @@ class Kiedra(SelectorMixin, BaseEstimator):
         The learner, trained on the selected features.
     associations_ : DataFrame or None
         Each SNP's own additive effect, under PLINK 2's column names; None if no SNP was tested.
+    held_out_ : DataFrame
+        Each row's ``prediction`` and ``p(CLASS)`` from a run that never saw it, by its position.
     support_ : ndarray of shape (n_features_in_,)
     n_features_in_ : int
     feature_names_in_ : ndarray of shape (n_features_in_,)
@@ -90,6 +97,7 @@ class Kiedra(SelectorMixin, BaseEstimator):
     findings_: Findings
     model_: PanelModel
     associations_: pd.DataFrame | None
+    held_out_: pd.DataFrame
     support_: NDArray[np.bool_]
 
     def __init__(
@@ -98,6 +106,7 @@ class Kiedra(SelectorMixin, BaseEstimator):
         learner: Any = None,
         *,
         outcome: str | None = None,
+        case: Any = None,
         runs: int | None = None,
         keep: Sequence[str | int] | None = None,
         cv: int = 5,
@@ -114,6 +123,7 @@ class Kiedra(SelectorMixin, BaseEstimator):
         self.optimizer = optimizer
         self.learner = learner
         self.outcome = outcome
+        self.case = case
         self.runs = runs
         self.keep = keep
         self.cv = cv
@@ -178,6 +188,8 @@ class Kiedra(SelectorMixin, BaseEstimator):
         check_scan_settings(self.max_order, self.effort)
 
         data = prepare(X, y, groups, () if self.keep is None else self.keep, outcome=self.outcome)
+        if self.case is not None:
+            data = replace(data, target=with_case(data.target, self.case))
         seed = seed_of(self.random_state)
         data = data.with_gaps_shown() if self.protocol else data
         settings: dict[str, Any] = {"cv": self.cv, "scoring": self.scoring, "scaling": self.scaling}
@@ -193,9 +205,11 @@ class Kiedra(SelectorMixin, BaseEstimator):
             self.protocol,
             seed,
             Cohort.like(data, *test) if test else None,
+            len(np.asarray(y)),
         )
         with working(self.n_jobs, Monitor(watch, stop)) as workers:
-            self.findings_, self.model_, self.associations_ = run_pipeline(study, workers)
+            results = run_pipeline(study, workers)
+        self.findings_, self.model_, self.associations_, self.held_out_ = results
 
         selected = set(self.findings_.selected)
         self.support_ = np.bincount(data.origins, [name in selected for name in data.names]) > 0

@@ -17,6 +17,7 @@ from orangecontrib.kiedra.study.variants import Parts, variants
 from orangecontrib.kiedra.wrapper.encoding import Encoding
 from orangecontrib.kiedra.wrapper.fitness import Fitness
 from orangecontrib.kiedra.wrapper.kernels import Floats
+from orangecontrib.kiedra.wrapper.lasso import lasso_predictions
 from orangecontrib.kiedra.wrapper.learners import CrossValidation, Trained
 from orangecontrib.kiedra.wrapper.machine import Indices
 from orangecontrib.kiedra.wrapper.metrics import Predictions, check_metric, score
@@ -154,6 +155,15 @@ class Evaluator:
             return done[key]
 
         return [[predicted(length, variant) for variant in firsts] for length in lengths]
+
+    def predict_by_lasso(
+        self, split: splits.Split, features: Indices, checkpoint: Callable[[], None]
+    ) -> list[Predictions]:
+        """The held-out rows at each step of a lasso's path."""
+        used, sample = self.sample(split[0], features)
+        columns = sample.encoding.apply(self.data.for_learner(split[1], used))
+        family = self.outcome.lasso_family(self.scoring, sample.truth)
+        return lasso_predictions(family, sample, len(self.data.kept), columns, checkpoint)
 
     def with_kept(self, weights: Weights) -> Weights:
         """`weights`, with a 1 for each kept covariate along the last axis."""

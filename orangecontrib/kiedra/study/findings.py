@@ -6,8 +6,9 @@ from typing import Any, Literal
 
 import msgspec
 
-from orangecontrib.kiedra.data.description import Description
+from orangecontrib.kiedra.data.description import Description, usual_case
 from orangecontrib.kiedra.data.variants import Variant
+from orangecontrib.kiedra.study.estimates import Cell, Effect, Marker, Performance
 
 FORMAT = 1
 Kind = Literal["synergy", "masking", "redundancy"]
@@ -28,7 +29,8 @@ class Feature:
 
     `relevance` is its mean weight over the runs, and `stability` the share of runs whose own
     panel holds it. `p_value` is adjusted for the search; None where nothing was tested. A
-    `confirmed` feature is a member of a signal. A SNP has its `variant` if its file gave one.
+    `confirmed` feature is a member of a signal. A SNP has its `variant` if its file gave one. A
+    member of the panel has an `effect`; of several categories', the clearest.
     """
 
     name: str
@@ -38,6 +40,7 @@ class Feature:
     role: Literal["candidate", "kept", "left out"] = "candidate"
     confirmed: bool = False
     variant: Variant | None = None
+    effect: Effect | None = None
 
 
 @dataclass(frozen=True)
@@ -51,22 +54,6 @@ class Signal:
     features: tuple[str, ...]
     p_value: float
     stand_ins: dict[str, tuple[str, ...]] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class Cell:
-    """One combination of values, a label per feature, with its number of rows in each class.
-
-    For a measurement, `counts` has one number, beside the rows' `mean` and standard `deviation`.
-    For survival, it has the events and the censored, beside the events that a log-rank test
-    `expected`.
-    """
-
-    values: tuple[str, ...]
-    counts: tuple[int, ...]
-    mean: float | None = None
-    deviation: float | None = None
-    expected: float | None = None
 
 
 @dataclass(frozen=True)
@@ -100,6 +87,7 @@ class Interaction:
     cells: tuple[Cell, ...] = ()
     top_order: float | None = None
     masks: tuple[Mask, ...] = ()
+    effect: Effect | None = None
 
 
 @dataclass(frozen=True)
@@ -116,6 +104,7 @@ class HeldOut:
     """A score on rows that no step of the search saw, with its 95% interval.
 
     `baselines` has the scores of simpler models on the same rows, such as ``ancestry`` alone.
+    `performance` compares them, and has the further measures and the curves.
     """
 
     metric: str
@@ -126,6 +115,7 @@ class HeldOut:
     chance: float
     rows: int
     baselines: dict[str, float] = field(default_factory=dict)
+    performance: Performance = field(default_factory=Performance)
 
 
 @dataclass(frozen=True)
@@ -222,7 +212,9 @@ class Findings:
     that turn the learner's output into chances, values or risks. `kinship` is None unless
     relatedness and ancestry were adjusted for, and `landscape` unless SNPs were tested. A very wide
     study leaves the `unlisted` features, which have nothing to show, out of `features`. Where
-    sets were sought among only so many `searched` features, the `power` is for those.
+    sets were sought among only so many `searched` features, the `power` is for those. `markers`
+    describes the panel, and `unused_rows` counts the input's rows that the notes leave out.
+    `groups` counts the independent units, if rows are related.
     """
 
     method: str
@@ -257,6 +249,10 @@ class Findings:
     landscape: Landscape | None = None
     unlisted: int = 0
     searched: int | None = None
+    case: str | None = None
+    markers: tuple[Marker, ...] = ()
+    unused_rows: int = 0
+    groups: int | None = None
 
     @property
     def feature_count(self) -> int:
@@ -266,7 +262,8 @@ class Findings:
     @property
     def description(self) -> Description:
         """What was studied."""
-        return Description(self.outcome, self.classes, self.counts, self.quartiles, self.time)
+        case = self.case or usual_case(self.classes)
+        return Description(self.outcome, self.classes, self.counts, self.quartiles, self.time, case)
 
     @property
     def kept(self) -> tuple[str, ...]:

@@ -1,16 +1,19 @@
 """Scores on rows that the search never saw, with their intervals."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from orangecontrib.kiedra.significance import Z_95
+from orangecontrib.kiedra.study.estimates import Comparison, Estimate
 from orangecontrib.kiedra.study.findings import HeldOut
 from orangecontrib.kiedra.study.outcome import Outcome
+from orangecontrib.kiedra.study.performance import PANEL, Scored
 from orangecontrib.kiedra.wrapper.machine import Indices
-from orangecontrib.kiedra.wrapper.metrics import Predictions, pooled, score
+from orangecontrib.kiedra.wrapper.metrics import Numbers, Predictions, pooled, score
 
-_Z = 1.96
 _JACKKNIFE_GROUPS = 100
 _TRAINING_ALLOWANCE = 1.3  # on the variance, as rows that score one run train the others
 
@@ -41,8 +44,7 @@ def held_out_score(
     unit_size = len(units) / len(np.unique(units))
     extra_weight = 4 * unit_size / max(len(extra_truth), 1)
     weights = np.r_[np.ones(len(truth)), np.full(len(extra_truth), extra_weight)]
-    without = [score(metric, *padded, weights * (group != g)) for g in range(group.max() + 1)]
-    margin = _Z * np.sqrt(_TRAINING_ALLOWANCE * (len(without) - 1) * np.var(without))
+    margin = _margin(_jackknife(metric, *padded, group, weights))
     value, centre = score(metric, truth, panel), score(metric, *padded, weights)
     return HeldOut(
         metric=metric,
@@ -53,3 +55,27 @@ def held_out_score(
         chance=outcome.chance(metric, truth),
         rows=len(truth),
     )
+
+
+def comparisons(metric: str, rows: Scored) -> Iterator[Comparison]:
+    """What the panel adds to each simpler model, by a jackknife of the difference."""
+    group, scores = unit_groups(rows.units, _JACKKNIFE_GROUPS), {}
+    for name, predictions in rows.models.items() if len(rows.models) > 1 else ():
+        without = _jackknife(metric, rows.truth, predictions, group, np.ones(len(group)))
+        scores[name] = score(metric, rows.truth, predictions), without
+    for name in [name for name in scores if name != PANEL]:
+        (ours, our_parts), (theirs, their_parts) = scores[PANEL], scores[name]
+        gain, margin = ours - theirs, _margin(our_parts - their_parts)
+        yield Comparison(name, metric, theirs, Estimate(gain, gain - margin, gain + margin))
+
+
+def _jackknife(
+    metric: str, truth: NDArray[Any], predictions: Predictions, group: Indices, weights: Numbers
+) -> Numbers:
+    """The score without each group."""
+    groups = range(group.max() + 1)
+    return np.array([score(metric, truth, predictions, weights * (group != g)) for g in groups])
+
+
+def _margin(without: Numbers) -> float:
+    return float(Z_95 * np.sqrt(_TRAINING_ALLOWANCE * (len(without) - 1) * without.var()))

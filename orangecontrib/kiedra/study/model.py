@@ -1,15 +1,19 @@
 """A panel's model, for rows that come later."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from orangecontrib.kiedra.data import splits
 from orangecontrib.kiedra.data.preparation import prepare
 from orangecontrib.kiedra.data.schema import Schema
+from orangecontrib.kiedra.data.shift import FINGERPRINTED, NewRows, fingerprints
+from orangecontrib.kiedra.data.source import Floats
+from orangecontrib.kiedra.data.wording import Remarks, counted, numbered
 from orangecontrib.kiedra.study.curve import Curve
 from orangecontrib.kiedra.study.evaluator import Evaluator, Predictor
 from orangecontrib.kiedra.study.findings import Findings, as_json
@@ -18,29 +22,36 @@ from orangecontrib.kiedra.tasks import Stage, generator_for
 from orangecontrib.kiedra.wrapper.machine import Indices
 from orangecontrib.kiedra.wrapper.metrics import Predictions
 
+_DISTINCT = 0.98  # of the rows; where more are alike, as in a few SNPs, equal rows prove nothing
+
 
 @dataclass(frozen=True, eq=False)
 class PanelModel:
     """Predicts from a DataFrame that has the `features`, or from an array like the study's.
 
-    With no features, it predicts the majority class, the mean, or a risk of 0.
+    With no features, it predicts the majority class, the mean, or a risk of 0. `fingerprints` are
+    those of the study's rows, if its features tell them apart.
     """
 
     schema: Schema
     predictor: Predictor
     decoder: Decoder
+    fingerprints: NDArray[np.int64]
 
     @classmethod
     def train(
         cls, evaluator: Evaluator, features: Indices, calibration: Sequence[float], seed: int
     ) -> PanelModel:
         """Train the evaluator's learner on all rows, or on a sample of a tall table."""
-        rows = np.arange(len(evaluator.data.rows))
+        rows = every = np.arange(len(evaluator.data.rows))
         if len(features) or evaluator.data.kept:
             rows = training_rows(evaluator, seed)
         predictor = evaluator.train(rows, features)
         schema = Schema.of(evaluator.data, predictor.features)
-        return cls(schema, predictor, evaluator.outcome.decoder(calibration))
+        values = evaluator.data.features.floats(every, predictor.features[:FINGERPRINTED])
+        known = np.unique(fingerprints(values))
+        known = known if len(known) >= _DISTINCT * len(every) else known[:0]
+        return cls(schema, predictor, evaluator.outcome.decoder(calibration), known)
 
     @property
     def features(self) -> tuple[str, ...]:
@@ -50,21 +61,61 @@ class PanelModel:
     def classes(self) -> tuple[str, ...]:
         return self.decoder.classes
 
-    def predict(self, X: Any) -> NDArray[Any]:
+    def predict(self, X: Any, check: bool = True) -> NDArray[Any]:
         """Each row's class, in the type of the study's `y`; its value; or its risk.
 
         A class is the learner's decision, under its class weights; by default they make up for a
         rare class, which can then win with a chance below a half. A risk is a log hazard ratio
         against the study's average row, so it is higher for earlier events.
+
+        Rows on another scale than the study's, or in other codes, are refused if `check` is on.
         """
-        return self.decoder.values(self._predictions(X))
+        return self.decoder.values(self.predictor.predict(self._read(X, check).values))
 
-    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+    def predict_proba(self, X: Any, check: bool = True) -> NDArray[np.float64]:
         """The chance of each of `classes` for each row, at the study's prevalence."""
-        return self.decoder.chances(self._predictions(X))
+        return self.decoder.chances(self.predictor.predict(self._read(X, check).values))
 
-    def _predictions(self, X: Any) -> Predictions:
-        return self.predictor.predict(self.schema.align(X))
+    def tabulate(self, X: Any) -> tuple[pd.DataFrame, list[str]]:
+        """The `tabulated` predictions, and notes on what makes them less sure."""
+        rows = self._read(X, check=True)
+        table = tabulated(self.decoder, self.predictor.predict(rows.values))
+        return table, [*rows.notes(), *self._notes(rows.values)]
+
+    def _read(self, X: Any, check: bool) -> NewRows:
+        rows = self.schema.read(X)
+        if check and rows.is_shifted:
+            raise ValueError(rows.problem)
+        return rows
+
+    def _notes(self, values: Floats) -> Iterator[str]:
+        if not self.features:
+            yield "The study found nothing, so every row has the same prediction."
+        remarks = Remarks()
+        for name, gaps in zip(self.features, np.isnan(values).sum(axis=0).tolist(), strict=True):
+            if gaps:
+                remarks.add(
+                    "Gaps were filled with the study's mean, in", name, counted(gaps, "row")
+                )
+        yield from remarks.notes()
+        if self.features and len(empty := np.flatnonzero(np.isnan(values).all(axis=1))):
+            yield (
+                "With none of the model's features, and so predicted as an average row: "
+                f"{counted(len(empty), 'row')} ({numbered(empty + 1)})."
+            )
+        if len(again := np.flatnonzero(np.isin(fingerprints(values), self.fingerprints))):
+            yield (
+                "Equal to rows of the study in the model's features, and so no test of it: "
+                f"{counted(len(again), 'row')} ({numbered(again + 1)})."
+            )
+
+
+def tabulated(decoder: Decoder, predictions: Predictions) -> pd.DataFrame:
+    """Each row's ``prediction``, and its ``p(CLASS)`` for any classes."""
+    table = pd.DataFrame({"prediction": decoder.values(predictions)})
+    if decoder.classes:
+        table[[f"p({name})" for name in decoder.classes]] = decoder.chances(predictions)
+    return table
 
 
 def training_rows(evaluator: Evaluator, seed: int) -> Indices:

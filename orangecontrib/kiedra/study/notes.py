@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from orangecontrib.kiedra.data.dataset import Dataset
+from orangecontrib.kiedra.data.wording import listed
 from orangecontrib.kiedra.screen.evidence import MOST_FEATURES, MOST_SETS
 from orangecontrib.kiedra.screen.scanning import Scan
 from orangecontrib.kiedra.study.evaluator import MOST_TRAINING_ROWS
@@ -53,3 +54,12 @@ def on_scan(data: Dataset, scan: Scan) -> Iterator[str]:
     if len(data.rows) > MOST_TRAINING_ROWS:
         sample = f"a sample of {MOST_TRAINING_ROWS:,} rows"
         yield f"Each model learnt from {sample}; all rows were scored."
+
+
+def on_effects(undetermined: Sequence[str]) -> list[str]:
+    if not undetermined:
+        return []
+    return [
+        "The data alone cannot size these effects, as when a panel separates the classes or its "
+        f"members overlap, so a weak prior holds them: {listed(undetermined)}."
+    ]

@@ -3,16 +3,25 @@
 from collections.abc import Sequence
 from typing import Any, Protocol
 
+import numpy as np
 from numpy.typing import NDArray
 
 from orangecontrib.kiedra.screen.response import Response
+from orangecontrib.kiedra.study.estimates import Performance
+from orangecontrib.kiedra.study.performance import Scored
 from orangecontrib.kiedra.wrapper.learners import Trainer
 from orangecontrib.kiedra.wrapper.machine import Indices
 from orangecontrib.kiedra.wrapper.metrics import Numbers, Predictions
+from orangecontrib.kiedra.wrapper.regression import Family
 from orangecontrib.kiedra.wrapper.settings import SVM
 
 # Sharpness and C: four plain SVMs, of which the second is the usual one, and one for interactions.
 Settings = tuple[tuple[float, float], ...]
+
+
+def as_ratios(slopes: Numbers) -> Numbers:
+    """Finite, since JSON has no infinity."""
+    return np.exp(slopes.clip(-700, 700))
 
 
 class Decoder(Protocol):
@@ -75,3 +84,22 @@ class Outcome(Protocol):
 
     def decoder(self, calibration: Sequence[float]) -> Decoder:
         """What a model needs of the outcome."""
+
+    def expected(self, decoder: Decoder, predictions: Predictions) -> Numbers:
+        """Each row's calibrated chance of being a case, its value, or its risk."""
+
+    def performance(self, rows: Scored) -> Performance:
+        """The measures and curves that are usual for this kind of outcome."""
+
+    def family(self, truth: NDArray[Any]) -> Family:
+        """The regression that gives effects."""
+
+    def lasso_family(self, metric: str, truth: NDArray[Any]) -> Family:
+        """The regression that predicts."""
+
+    @property
+    def effect_kind(self) -> str:
+        """What `as_effect` gives."""
+
+    def as_effect(self, slopes: Numbers) -> Numbers:
+        """From the slopes of `family`."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from orangecontrib.kiedra.data import splits
 from orangecontrib.kiedra.significance import ALPHA
-from orangecontrib.kiedra.study.ancestry import ancestry_score, relatedness
+from orangecontrib.kiedra.study.ancestry import by_ancestry, relatedness
 from orangecontrib.kiedra.study.associations import associations
 from orangecontrib.kiedra.study.curve import Curve
 from orangecontrib.kiedra.study.evaluator import Evaluator
@@ -50,10 +50,15 @@ def select_panel(study: Study, workers: Workers) -> Selection:
     size, _, variant = curve.choice()
     unseen, panel = curve.unseen(), ranking.panel(size)
     parts = interacting_groups(ranking.terms if size else (), data.names)
-    baselines = {}
+    simpler = {"covariates": [run.by_size[0] for run in runs]} if data.kept else {}
+    simpler["lasso"] = [run.by_lasso for run in runs]
     if genome := evidence.null.subjects.genome:
         rng = generator_for(study.seed, Stage.MODEL)
-        baselines["ancestry"] = ancestry_score(evaluator, genome, held_out, rng)
+        simpler["ancestry"] = by_ancestry(evaluator, genome, held_out, rng)
+    baselines = {
+        name: Curve.of(evaluator, [1], held_out, [[each] for each in by_run]).unseen()
+        for name, by_run in simpler.items()
+    }
     return Selection(
         panel=np.sort(panel),
         learner=evaluator.variants(parts)[variant],

@@ -1,7 +1,7 @@
 """The one way through a study: a selection, its model, and the findings."""
 
 from dataclasses import asdict, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numba
 import numpy as np
@@ -13,14 +13,17 @@ from orangecontrib.kiedra import __version__
 from orangecontrib.kiedra.study import notes
 from orangecontrib.kiedra.study.consensus import co_selection
 from orangecontrib.kiedra.study.dependencies import tested_dependencies
+from orangecontrib.kiedra.study.effects import PanelRegression, clearest
+from orangecontrib.kiedra.study.evaluator import Evaluator
 from orangecontrib.kiedra.study.findings import Findings, HeldOut
-from orangecontrib.kiedra.study.held_out import held_out_score
 from orangecontrib.kiedra.study.landscape import landscape
 from orangecontrib.kiedra.study.listing import with_listed_features
-from orangecontrib.kiedra.study.model import PanelModel, cross_validated, training_rows
+from orangecontrib.kiedra.study.markers import marker
+from orangecontrib.kiedra.study.model import PanelModel, cross_validated
 from orangecontrib.kiedra.study.panel import select_panel
 from orangecontrib.kiedra.study.paper import select_as_published
 from orangecontrib.kiedra.study.selection import Selection, Study
+from orangecontrib.kiedra.study.validation import on_held_out_rows, on_test_rows
 from orangecontrib.kiedra.study.workers import Workers
 from orangecontrib.kiedra.wrapper.settings import SVM
 
@@ -34,13 +37,17 @@ _VERSIONS = {
 }
 
 
-def run_pipeline(
-    study: Study, workers: Workers
-) -> tuple[Findings, PanelModel, pd.DataFrame | None]:
-    """Do the study, for its findings, its model and its table of SNPs.
+class Results(NamedTuple):
+    """The fitted attributes of `Kiedra`."""
 
-    A stop keeps the finished runs; without any, it raises `Stopped`.
-    """
+    findings: Findings
+    model: PanelModel
+    associations: pd.DataFrame | None
+    held_out: pd.DataFrame
+
+
+def run_pipeline(study: Study, workers: Workers) -> Results:
+    """Do the study. A stop keeps the finished runs; without any, it raises `Stopped`."""
     if study.protocol is None:
         selection = select_panel(study, workers)
     else:
@@ -49,33 +56,40 @@ def run_pipeline(
         selection = replace(selection, learner=learner, calibration=calibration)
     evaluator = study.evaluator.with_learner(selection.learner)
     model = PanelModel.train(evaluator, selection.panel, selection.calibration, study.seed)
-    findings = with_listed_features(_findings(study, selection, model), evaluator.data, selection)
+    held_out, predictions = on_held_out_rows(study, selection)
+    findings = _findings(study, selection, model, held_out)
+    findings = with_listed_features(findings, evaluator.data, selection)
+    findings = _with_effects(findings, evaluator, selection)
     # Through JSON, so that findings equal their saved copy.
-    return Findings.from_dict(findings.to_dict()), model, selection.associations
+    findings = Findings.from_dict(findings.to_dict())
+    return Results(findings, model, selection.associations, predictions)
 
 
-def _findings(study: Study, selection: Selection, model: PanelModel) -> Findings:
+def _findings(study: Study, selection: Selection, model: PanelModel, held_out: HeldOut) -> Findings:
     data, scan, name = study.evaluator.data, selection.scan, study.optimizer.name
     records = tuple(vote.record for vote in selection.votes)
+    test, test_notes = on_test_rows(study, selection, model)
     return Findings(
         method=_METHODS.get(name, f"Kiedra ({name})"),
         target=data.target.name,
         **data.target.description._asdict(),
         rows=len(data.rows),
+        unused_rows=study.input_rows - len(data.rows),
+        groups=None if data.units is None else len(np.unique(data.units)),
         seed=study.seed,
         settings=_settings(study),
         selected=tuple(data.names[f] for f in sorted([*selection.panel, *data.kept])),
         signals=selection.signals,
         ranking=tuple(data.names[feature] for feature in selection.ranking),
         features=(),
-        held_out=_held_out(study, selection),
+        held_out=held_out,
         p_value=scan.evidence.p_value if scan else None,
         search_score=float(np.mean([record.search_score for record in records])),
         interactions=tested_dependencies(study.evaluator, scan.evidence, selection.panel)
         if scan
         else (),
         co_selection=co_selection(selection.votes, data.names),
-        test=_test_score(study, selection, model),
+        test=test,
         coverage=scan.coverage if scan else {},
         power=scan.power if scan else {},
         searched=scan.searched if scan and scan.is_pruned else None,
@@ -91,33 +105,41 @@ def _findings(study: Study, selection: Selection, model: PanelModel) -> Findings
             *data.notes,
             *notes.on_runs(study.runs, records),
             *(notes.on_scan(data, scan) if scan else ()),
-            *(study.test.notes if study.test else ()),
+            *test_notes,
         ),
         versions=_VERSIONS,
     )
 
 
-def _held_out(study: Study, selection: Selection) -> HeldOut:
-    evaluator, rows = study.evaluator, selection.rows
-    held_out = held_out_score(
-        evaluator.outcome,
-        evaluator.scoring,
-        evaluator.outcome.truth[rows],
-        evaluator.data.units_of(rows),
-        selection.predictions,
-        selection.with_all_features,
+def _with_effects(findings: Findings, evaluator: Evaluator, selection: Selection) -> Findings:
+    data, null = evaluator.data, selection.scan.evidence.null if selection.scan else None
+    regression = PanelRegression(data, evaluator.outcome, selection.panel, null)
+    places = {data.names[at]: at for at in sorted([*selection.panel.tolist(), *data.kept])}
+    markers = {
+        name: marker(data, evaluator.outcome, at, regression.effects.get(at, ()))
+        for name, at in places.items()
+    }
+    features = (
+        replace(each, effect=clearest(markers[each.name].effects)) if each.name in markers else each
+        for each in findings.features
     )
-    return replace(held_out, rows=len(np.unique(rows)), baselines=selection.baselines)
-
-
-def _test_score(study: Study, selection: Selection, model: PanelModel) -> HeldOut | None:
-    if (test := study.test) is None:
-        return None
-    evaluator = study.evaluator.with_learner(selection.baseline)
-    baseline = evaluator.train(training_rows(evaluator, study.seed), evaluator.data.at_once)
-    predictions = map(test.predicted_by, (model.predictor, baseline))
-    return held_out_score(
-        evaluator.outcome, evaluator.scoring, test.truth, test.units, *predictions
+    sets = [
+        each
+        for each in findings.interactions
+        if each.kind != "redundancy" and places.keys() >= set(each.features)
+    ]
+    interactions = (
+        replace(each, effect=regression.of_set([places[name] for name in each.features], len(sets)))
+        if each in sets
+        else each
+        for each in findings.interactions
+    )
+    return replace(
+        findings,
+        features=tuple(features),
+        interactions=tuple(interactions),
+        markers=tuple(markers.values()),
+        notes=(*findings.notes, *notes.on_effects(regression.undetermined)),
     )
 
 

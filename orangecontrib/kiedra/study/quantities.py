@@ -1,5 +1,6 @@
 """A measurement and survival as `Outcome`s. Their learners predict one number for each row."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,10 +13,12 @@ from sklearn.base import is_classifier, is_regressor
 from orangecontrib.kiedra.hazards import RiskSets, as_survival
 from orangecontrib.kiedra.screen.measurements import MeasuredResponse
 from orangecontrib.kiedra.screen.survival import SurvivalResponse
-from orangecontrib.kiedra.study.outcome import Settings
+from orangecontrib.kiedra.study.outcome import Decoder, Settings, as_ratios
+from orangecontrib.kiedra.study.performance import of_measurement, of_survival
 from orangecontrib.kiedra.wrapper.learners import as_learner
 from orangecontrib.kiedra.wrapper.machine import Indices
 from orangecontrib.kiedra.wrapper.metrics import Numbers, Predictions
+from orangecontrib.kiedra.wrapper.regression import Cox, Family, Gaussian
 from orangecontrib.kiedra.wrapper.regressors import Regressors, RiskModels
 from orangecontrib.kiedra.wrapper.settings import CONCORDANCE, METRICS, R2, SVM
 
@@ -40,12 +43,28 @@ class LineDecoder:
         raise ValueError("Only classes have chances; use predict for a measurement or survival.")
 
 
+class _Quantity(ABC):
+    @abstractmethod
+    def family(self, truth: NDArray[Any]) -> Family: ...
+
+    def lasso_family(self, metric: str, truth: NDArray[Any]) -> Family:
+        return self.family(truth)
+
+    def decoder(self, calibration: Sequence[float]) -> LineDecoder:
+        return LineDecoder(*calibration)
+
+    def expected(self, decoder: Decoder, predictions: Predictions) -> Numbers:
+        return decoder.values(predictions)
+
+
 @dataclass(frozen=True, eq=False)
-class Measurement:
+class Measurement(_Quantity):
     """`truth` holds the numbers."""
 
     truth: Numbers
     trainer = Regressors()
+    effect_kind = "difference"
+    performance = staticmethod(of_measurement)
 
     @cached_property
     def response(self) -> MeasuredResponse:
@@ -90,16 +109,22 @@ class Measurement:
     def calibration(self, truth: Numbers, predictions: Predictions) -> tuple[float, ...]:
         return 0.0, 1.0  # a ridge has shrunk the values already
 
-    def decoder(self, calibration: Sequence[float]) -> LineDecoder:
-        return LineDecoder(*calibration)
+    def family(self, truth: Numbers) -> Gaussian:
+        return Gaussian(truth)
+
+    def as_effect(self, slopes: Numbers) -> Numbers:
+        return slopes
 
 
 @dataclass(frozen=True, eq=False)
-class Survival:
+class Survival(_Quantity):
     """`truth` holds records of an event and a time."""
 
     truth: NDArray[np.void]
     trainer = RiskModels()
+    effect_kind = "hazard ratio"
+    as_effect = staticmethod(as_ratios)
+    performance = staticmethod(of_survival)
 
     @cached_property
     def response(self) -> SurvivalResponse:
@@ -154,8 +179,8 @@ class Survival:
     def calibration(self, truth: NDArray[np.void], predictions: Predictions) -> tuple[float, ...]:
         return 0.0, _slope(RiskSets.of(truth), predictions.values)
 
-    def decoder(self, calibration: Sequence[float]) -> LineDecoder:
-        return LineDecoder(*calibration)
+    def family(self, truth: NDArray[np.void]) -> Cox:
+        return Cox(RiskSets.of(truth))
 
 
 def _slope(sets: RiskSets, risks: Numbers) -> float:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 class Recipe:
     """The arguments of `Kiedra`, with its defaults; widgets and options take theirs from here.
 
-    With `paper`, the paper's protocol replaces all but the kind of optimizer, `runs`,
+    With `paper`, the paper's protocol replaces all but the kind of optimizer, `case`, `runs`,
     `random_state` and `n_jobs`.
     """
 
@@ -30,6 +30,7 @@ class Recipe:
     random_state: int = 0
     n_jobs: int = -1
     paper: bool = False
+    case: str | None = None
 
     def build(self, keep: Sequence[str] = (), outcome: str | None = None) -> Kiedra:
         """An unfitted study that holds the covariates `keep` in every model."""
@@ -38,7 +39,7 @@ class Recipe:
         settings = {**vars(self), "keep": list(keep) or None, "outcome": outcome}
         if not settings.pop("paper"):
             return Kiedra(**settings)
-        chosen = ("keep", "outcome", "runs", "random_state", "n_jobs")
+        chosen = ("keep", "outcome", "case", "runs", "random_state", "n_jobs")
         study = Kiedra.paper(**{key: settings[key] for key in chosen if settings[key] is not None})
         if self.optimizer is not None:
             published, kind = study.get_params()["optimizer"], type(self.optimizer)

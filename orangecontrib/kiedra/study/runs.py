@@ -23,6 +23,7 @@ class RankedRun:
     held_out: Indices
     by_size: list[list[Predictions]]
     with_all_features: list[Predictions]
+    by_lasso: list[Predictions]
 
 
 def rank_all_rows(ranker: Ranker, seed: np.random.SeedSequence, monitor: Monitor) -> Ranking:
@@ -55,6 +56,10 @@ def ranked_run(
         evaluator.variants(),
         monitor.checkpoint,
     )
+    # Of SNPs on disk, the lasso sees a sample, and so it must see the run's best too.
+    seen = np.union1d(data.at_once, ranking.features)
+    by_lasso = evaluator.predict_by_lasso(split, seen, monitor.checkpoint)
     best = ranking.weights > 0
     fitness = evaluator.with_learner(learners[-1]).fitness(rows, ranking.features[best], rng)
-    return RankedRun(ranking, fitness.score(ranking.weights[best]), held_out, by_size, with_all)
+    score = fitness.score(ranking.weights[best])
+    return RankedRun(ranking, score, held_out, by_size, with_all, by_lasso)

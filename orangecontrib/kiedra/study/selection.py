@@ -32,6 +32,7 @@ class Study:
     protocol: PaperProtocol | None
     seed: int
     test: Cohort | None
+    input_rows: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,8 +50,8 @@ class Vote:
 class Selection:
     """A panel with its learner, and the runs behind it.
 
-    `predictions` and `with_all_features` are for the held-out `rows`. `baseline` is the learner
-    for all features. The paper's protocol has none of the fields from `calibration` on.
+    `predictions`, `with_all_features` and `baselines` are for the held-out `rows`. `baseline` is
+    the learner for all features. The paper's protocol has none of the fields from `calibration` on.
     """
 
     panel: Indices
@@ -65,6 +66,6 @@ class Selection:
     signals: tuple[Signal, ...] = ()
     ranking: tuple[int, ...] = ()
     curve: tuple[PanelStep, ...] = ()
-    baselines: dict[str, float] = field(default_factory=dict)
+    baselines: dict[str, Predictions] = field(default_factory=dict)
     kinship: Relatedness | None = None
     associations: pd.DataFrame | None = None

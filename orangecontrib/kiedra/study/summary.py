@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from orangecontrib.kiedra.data.wording import counted
 from orangecontrib.kiedra.significance import SMALLEST_P
 from orangecontrib.kiedra.study.findings import Findings, HeldOut, Interaction, Signal
+from orangecontrib.kiedra.study.quoting import MODEL_NAMES, quote
 
 _MOST_NAMES = 8
 _MOST_SETS = 3
@@ -13,19 +14,29 @@ _METRIC_NAMES = {
     "f1_macro": "macro F1",
     "matthews_corrcoef": "Matthews correlation",
     "r2": "R²",
-    "roc_auc": "ROC AUC",
+    "roc_auc": "AUC",
+    "brier_score": "Brier score",
 }
 
 
-def summarise(findings: Findings) -> list[str]:
-    """What was found, what acts together, how well it predicts and how sure that is.
+def summarise(findings: Findings, brief: bool = False) -> list[str]:
+    """What was found, how well it predicts, what acts together and how sure that is.
 
     The sentences are plain text and hold the user's names as they are. `findings.notes` is not
-    among them.
+    among them. A `brief` summary leaves to a table which features are confirmed or dependent.
     """
-    sentences = [_panel(findings)]
+    sentences = [_panel(findings) + _gain(findings)]
+    sentences.append(_score(findings.held_out, "On rows that the search never saw"))
+    if findings.test is not None:
+        sentences.append(_score(findings.test, f"On the {findings.test.rows:,} test rows"))
+    if not brief:
+        if findings.tells_signals and findings.discovered:
+            sentences += _confirmation(findings)
+        sentences += _dependencies(findings)
+    sentences.append(_certainty(findings))
     if findings.counts or findings.quartiles:
-        sentences.append(findings.description.sentence())
+        cases = f" The cases are '{findings.case}'." * (findings.case is not None)
+        sentences.append(findings.description.sentence() + cases)
     if findings.kept:
         sentences.append(f"Every model also held {join_names(findings.kept)}.")
     if kinship := findings.kinship:
@@ -34,13 +45,6 @@ def summarise(findings: Findings) -> list[str]:
             f"genomic inflation factor is {kinship.inflation_before:.2f} without that and "
             f"{kinship.inflation_after:.2f} with it; real effects raise it too."
         )
-    if findings.tells_signals and findings.discovered:
-        sentences += _confirmation(findings)
-    sentences += _dependencies(findings)
-    sentences.append(_score(findings.held_out, "On rows that the search never saw"))
-    if findings.test is not None:
-        sentences.append(_score(findings.test, f"On the {findings.test.rows:,} test rows"))
-    sentences.append(_certainty(findings))
     if findings.coverage and not findings.discovered:
         sentences.append(describe_coverage(findings))
     if findings.power:
@@ -193,9 +197,7 @@ def _dependencies(findings: Findings) -> list[str]:
     if not sentences and findings.p_value is not None and len(findings.discovered) > 1:
         sentences.append("No synergy among them was significant.")
     if redundancies:
-        sentences.append(
-            f"These carry overlapping information: {_list_sets(redundancies, ' and ')}."
-        )
+        sentences.append(f"These carry overlapping information: {_list_sets(redundancies, ' ~ ')}.")
     return sentences
 
 
@@ -217,16 +219,35 @@ def _list_parts(parts: list[str]) -> str:
     return "; ".join([*parts[:_MOST_SETS], *more])
 
 
+def _gain(findings: Findings) -> str:
+    """What the panel adds to the covariates, in AUC if there is one."""
+    gains = [c for c in findings.held_out.performance.comparisons if c.model == "covariates"]
+    if not gains or not findings.discovered:
+        return ""
+    return (
+        f" That adds {quote(gains[-1].gain, '95% interval ')} to the covariates' held-out "
+        f"{metric_name(gains[-1].measure)} of {gains[-1].value:z.2f}."
+    )
+
+
 def _score(held_out: HeldOut, where: str) -> str:
     others = "".join(
-        f", {score:z.2f} with {name} alone" for name, score in held_out.baselines.items()
+        f", {score:z.2f} with {MODEL_NAMES.get(name, name)}"
+        for name, score in held_out.baselines.items()
     )
-    return (
+    sentence = (
         f"{where}, {metric_name(held_out.metric)} was {held_out.score:z.2f} "
         f"(95% interval {held_out.low:z.2f} to {held_out.high:z.2f}), against "
         f"{held_out.all_features:z.2f} with all features{others} and "
         f"{held_out.chance:.2f} by chance."
     )
+    if "roc_auc" in (measures := held_out.performance.measures):
+        sentence += (
+            f" For the cases, AUC was {quote(measures['roc_auc'])}, sensitivity "
+            f"{measures['sensitivity'].estimate:.2f} and specificity "
+            f"{measures['specificity'].estimate:.2f}."
+        )
+    return sentence
 
 
 def _certainty(findings: Findings) -> str:

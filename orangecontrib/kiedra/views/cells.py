@@ -5,13 +5,20 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import gammaincinv, stdtrit
 
-from orangecontrib.kiedra.data.description import CLASSES, MEASUREMENT, SURVIVAL, Description
+from orangecontrib.kiedra.data.description import (
+    CLASSES,
+    MEASUREMENT,
+    SURVIVAL,
+    Description,
+    usual_case,
+)
 from orangecontrib.kiedra.data.wording import counted
-from orangecontrib.kiedra.study.findings import Cell, Interaction
+from orangecontrib.kiedra.significance import Z_95
+from orangecontrib.kiedra.study.estimates import Cell, Grid, wilson
+from orangecontrib.kiedra.study.findings import Interaction
 
-_Z = 1.959964
 _FULL_COLOUR_RATIO = 8
 
 
@@ -33,9 +40,29 @@ class Readings(NamedTuple):
     caption: str
 
 
-def read_cells(interaction: Interaction, outcome: Description, focus: int | None) -> Readings:
-    """`focus` is the class whose odds are shown; None chooses it."""
+def read_cells(
+    interaction: Interaction | Grid, outcome: Description, focus: int | None
+) -> Readings:
+    """`focus` is the class whose odds are shown; None is the study's cases."""
+    if focus is None:
+        case = outcome.case or usual_case(outcome.classes)
+        focus = 0 if case is None else outcome.classes.index(case)
     return _READERS[outcome.outcome](interaction, outcome.classes, focus)
+
+
+def cell_estimate(cell: Cell, outcome: Description) -> tuple[float, float, float]:
+    """The share of cases, the mean, or observed over expected events, with a 95% interval."""
+    size = sum(cell.counts)
+    if outcome.case is not None:
+        share = wilson(cell.counts[outcome.classes.index(outcome.case)] / size, size)
+        return share.estimate, share.low, share.high
+    if cell.mean is not None:
+        # Two values give a margin that would flatten all other cells.
+        margin = stdtrit(size - 1, 0.975) * (cell.deviation or 0) / size**0.5 if size > 2 else 0
+        return cell.mean, cell.mean - margin, cell.mean + margin
+    events, expected = cell.counts[0], cell.expected or math.nan
+    low, high = gammaincinv(events, 0.025) if events else 0, gammaincinv(events + 1, 0.975)
+    return events / expected, low / expected, high / expected
 
 
 def odds_ratio(inside: Sequence[int], totals: Sequence[int], focus: int) -> tuple[float, ...]:
@@ -51,25 +78,11 @@ def odds_ratio(inside: Sequence[int], totals: Sequence[int], focus: int) -> tupl
         counts = np.add(counts, [share, 1 - share] * 2).tolist()
     a, b, c, d = counts
     ratio = a * d / (b * c)
-    spread = math.exp(_Z * math.sqrt(1 / a + 1 / b + 1 / c + 1 / d))
+    spread = math.exp(Z_95 * math.sqrt(1 / a + 1 / b + 1 / c + 1 / d))
     return ratio, ratio / spread, ratio * spread
 
 
-def telling_class(interaction: Interaction, classes: Sequence[str]) -> int:
-    """Cases, or the rarer of two classes; of more, the one that adds most to the chi-square."""
-    labels = [label.casefold() for label in classes]
-    if "case" in labels:
-        return labels.index("case")
-    counts = np.array([cell.counts for cell in interaction.cells], dtype=float)
-    totals = counts.sum(axis=0)
-    if len(totals) == 2:
-        return int(totals[1] <= totals[0])
-    expected = np.outer(counts.sum(axis=1), totals) / totals.sum()
-    return int(((counts - expected) ** 2 / expected.clip(1e-12)).sum(axis=0).argmax())
-
-
-def _odds(interaction: Interaction, classes: Sequence[str], focus: int | None) -> Readings:
-    focus = telling_class(interaction, classes) if focus is None else focus
+def _odds(interaction: Interaction | Grid, classes: Sequence[str], focus: int) -> Readings:
     totals, readings = np.sum([cell.counts for cell in interaction.cells], axis=0).tolist(), []
     for cell in interaction.cells:
         by_class = zip(classes, cell.counts, strict=True)
@@ -90,11 +103,11 @@ def hazard_ratio(cell: Cell, events: int) -> tuple[float, ...]:
     if not seen.all():
         seen += expected / expected.sum()
     ratio = seen[0] / expected[0] / (seen[1] / expected[1])
-    spread = math.exp(min(_Z * math.sqrt((1 / seen).sum()), 700))
+    spread = math.exp(min(Z_95 * math.sqrt((1 / seen).sum()), 700))
     return float(ratio), float(ratio) / spread, float(ratio) * spread
 
 
-def _hazards(interaction: Interaction, _: Sequence[str], __: int | None) -> Readings:
+def _hazards(interaction: Interaction | Grid, _: Sequence[str], __: int) -> Readings:
     events, readings = sum(cell.counts[0] for cell in interaction.cells), []
     for cell in interaction.cells:
         details = [f"{counted(cell.counts[0], 'event')}, {cell.counts[1]:,} censored"]
@@ -127,7 +140,7 @@ def _ratio(ratio: float) -> str:
     return f"{ratio:.0f}" if ratio >= 10 else f"{ratio:#.2g}"
 
 
-def _means(interaction: Interaction, _: Sequence[str], __: int | None) -> Readings:
+def _means(interaction: Interaction | Grid, _: Sequence[str], __: int) -> Readings:
     fields = [(cell.counts[0], cell.mean, cell.deviation) for cell in interaction.cells]
     sizes, means, deviations = np.array(fields, float).T
     overall = sizes @ means / sizes.sum()
@@ -150,7 +163,7 @@ def _means(interaction: Interaction, _: Sequence[str], __: int | None) -> Readin
     )
 
 
-_READERS: dict[str, Callable[[Interaction, Sequence[str], int | None], Readings]] = {
+_READERS: dict[str, Callable[[Interaction | Grid, Sequence[str], int], Readings]] = {
     CLASSES: _odds,
     MEASUREMENT: _means,
     SURVIVAL: _hazards,

@@ -1,15 +1,17 @@
 """Pictures of dependencies: the network, the heat map and the spanning tree."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.spatial import ConvexHull
 
 from orangecontrib.kiedra.study.findings import CoSelection, Feature, Interaction
-from orangecontrib.kiedra.views.marks import MARGIN, ROW, Box, Point, Spot
+from orangecontrib.kiedra.study.quoting import capitalised, describe_per, quote_effect
+from orangecontrib.kiedra.study.summary import in_rank_order
+from orangecontrib.kiedra.views.marks import MARGIN, ORANGE, ROW, Box, Point, Spot
 from orangecontrib.kiedra.views.network import (
     TESTED,
     Link,
@@ -24,14 +26,95 @@ from orangecontrib.kiedra.views.network import (
 if TYPE_CHECKING:
     from orangecontrib.kiedra.views.picture import Colour, Picture
 
-_HUB = 8
+_HUB, _STEP, _WIDE = 8, 24, 620
 _CO_SELECTION_NOTE = (
     "Co-selection is how often the optimizer's model linked two features; it is not a test."
 )
 
 
 def draw_network(network: Network, picture: Picture) -> None:
-    """Features on a ring; a pair is a curve, and a larger set an area with a hub (Fig. 7c)."""
+    """A pair is a curve, and a larger set a hub."""
+    (_draw_panel if network.layer == TESTED else _draw_ring)(network, picture)
+
+
+def _draw_panel(network: Network, picture: Picture) -> None:
+    """An arc diagram: each member has a row with its effect and its stand-ins."""
+    findings, theme = network.findings, picture.theme
+    picture.heading("The panel, its stand-ins and its dependencies")
+    if not findings.discovered:
+        picture.explain_empty(network.why_empty())
+        return
+    nodes = {node.name: node for node in network.nodes}
+    sets = [link.features for link in network.links if kind_of(link) != "redundancy"]
+    order = [*dict.fromkeys([*chain(*sets), *in_rank_order(findings, nodes)])]
+    labels, label_width = picture.labels(order, min(170, picture.width / 3.5))
+    longest = max((np.ptp([*map(order.index, x.features)]) for x in network.links), default=0)
+    reach, top = min(30 + 9 * longest, 110) if longest else 0, picture.y + ROW
+    left = MARGIN + reach + 8
+    effects_at = left + label_width + 22
+    pers = [describe_per(x) if (x := nodes[name].effect) else "" for name in order]
+    # A narrow view leaves the contrasts to the tooltips.
+    pers, per_width = picture.labels(pers, 170, 10) if picture.width >= _WIDE else ([], 0)
+    stand_ins_at = effects_at + 78 + per_width
+    stand_ins = findings.stand_ins
+    picture.widen(stand_ins_at + 110 * any(stand_ins.values()))
+    points = {name: np.array([left, top + _STEP * (at + 0.5)]) for at, name in enumerate(order)}
+
+    def bend(link: Link, ends: list[np.ndarray]) -> np.ndarray:
+        span = np.ptp([y for _, y in ends]) / (_STEP * longest)
+        out = (0.15 + 0.75 * span**0.7) * (0.75 if kind_of(link) == "masking" else 1)
+        return np.mean(ends, axis=0) - (reach * (2 * out if len(ends) == 2 else max(out, 0.4)), 0)
+
+    has_sets = _draw_links(network, picture, points, bend)
+    kinds = [node.effect.kind for node in network.nodes if node.effect]
+    picture.text(
+        effects_at, top - ROW / 2, capitalised(kinds[0]) if kinds else "", size=10, bold=True
+    )
+    picture.text(
+        stand_ins_at, top - ROW / 2, "Stand-ins" * any(stand_ins.values()), size=10, bold=True
+    )
+    for name, label in zip(order, labels, strict=True):
+        x, y = points[name]
+        _node(network, picture, nodes[name], label, (x, y), leftwards=False)
+        if effect := nodes[name].effect:
+            sign = "▲" if effect.low > effect.none else "▼" if effect.high < effect.none else "◇"
+            picture.text(effects_at, y, f"{sign} {quote_effect(effect).split()[0]}", size=11)
+    for name, per in zip(order, pers, strict=False):
+        picture.text(effects_at + 64, points[name][1], per, colour=theme.muted, size=10)
+    for name in order:  # after all members, whose own rows are the ones to be outlined
+        _stand_ins(picture, name, stand_ins.get(name, ()), (stand_ins_at, points[name][1]))
+    picture.y = top + _STEP * len(order)
+    roles: list[tuple[Sequence[Colour], str]] = [
+        ([theme.ink], "Confirmed"),
+        ([theme.faint], "Not confirmed"),
+        *[([ORANGE], "Covariate")] * bool(findings.kept),
+    ]
+    notes = [
+        "▲ raises and ▼ lowers the outcome, given the other members; ◇ is unclear." * bool(kinds),
+        "A hub joins one set, and gives its size." * has_sets,
+        "" if network.links else "No dependency within the panel was significant.",
+    ]
+    _end(network, picture, roles, " ".join(filter(None, notes)))
+
+
+def _stand_ins(picture: Picture, member: str, names: Sequence[str], at: Point) -> None:
+    """As many as fit on the line."""
+    (x, y), end = at, picture.width - MARGIN
+    for count, name in enumerate(names):
+        label = picture.shorten(name, 100, size=10)
+        width = picture.measure(label, 10) + 12
+        if count and x + width > end - 26:
+            picture.text(x, y, f"+{len(names) - count}", colour=picture.theme.muted, size=10)
+            return
+        picture.dots([(x + 3, y)], 3, picture.theme.paper, outline=picture.theme.muted)
+        picture.text(x + 10, y, label, colour=picture.theme.muted, size=10)
+        tip = f"{name}\nIt could take the place of {member}"
+        picture.spots.append(Spot(((x - 2, y - ROW / 2, width + 2, ROW),), tip, (name,)))
+        x += width + 8
+
+
+def _draw_ring(network: Network, picture: Picture) -> None:
+    """The paper's Fig. 7c."""
     if not _begin(network, picture, "network"):
         return
     theme = picture.theme
@@ -42,22 +125,33 @@ def draw_network(network: Network, picture: Picture) -> None:
     centre = np.array([picture.width / 2, picture.y + height / 2])
     reach = min(picture.width / 2 - MARGIN - label_width - 14, 0.7 * height)
     points = {}
-    for index, name in enumerate(_ring_order(network)):
+    for index, name in enumerate(network.names):
         # Even steps in height, not in angle, so that no two labels can meet.
         side, step = (1, index) if index < rows else (-1, 2 * rows - 1 - index)
         level = (2 * step + 1) / rows - 1
         points[name] = np.add(centre, (side * reach * math.sqrt(1 - level**2), level * height / 2))
+    _draw_links(network, picture, points, lambda _, ends: 0.45 * centre + 0.55 * np.mean(ends, 0))
+    for node, label in zip(network.nodes, labels, strict=True):
+        x, y = points[node.name]
+        _node(network, picture, node, label, (x, y), leftwards=x < centre[0])
+    picture.y += height
+    _end(network, picture, [([theme.faint], "Not selected")], "Stronger links are wider.")
 
-    peaks = network.peaks()
+
+def _draw_links(
+    network: Network,
+    picture: Picture,
+    points: dict[str, np.ndarray],
+    bend: Callable[[Link, list[np.ndarray]], np.ndarray],
+) -> bool:
+    """`bend` gives the point that pulls a link; tells whether there were hubs."""
+    theme, peaks = picture.theme, network.peaks()
     hubs: list[tuple[Point, Link]] = []
     front_to_back = sorted(network.links, key=lambda link: _is_shaded(network, link))
     for link in reversed(front_to_back):
         ends = [point for name, point in points.items() if name in link.features]
         colour, width = _pen(network, picture, link, peaks)
-        # A pair that both acts together and masks has two curves.
-        middle = centre + (0.25 if kind_of(link) == "masking" else 0.55) * (
-            np.mean(ends, axis=0) - centre
-        )
+        middle = bend(link, ends)
         if len(ends) == 2:
             curve = _curve(ends[0], middle, ends[1])
             picture.lines([curve], colour, width, dashed=kind_of(link) == "redundancy")
@@ -65,21 +159,14 @@ def draw_network(network: Network, picture: Picture) -> None:
             continue
         hub = _free_place(middle, [place for place, _ in hubs])
         hubs.append((hub, link))
-        wash = picture.tint(theme.colour_of(kind_of(link)), 0.12)
-        picture.lines([_envelope([*ends, np.array(hub)])], "none", fill=wash)
-        spokes = [_curve(end, (end + hub) / 2, np.array(hub)) for end in ends]
-        picture.lines(spokes, colour, width / 2 + 0.5)
+        spokes = [_curve(end, np.array([hub[0], end[1]]), np.array(hub)) for end in ends]
+        picture.lines(spokes, colour, width)
         _link_spot(picture, link, [_around(point, 4) for spoke in spokes for point in spoke[1:]])
     for hub, link in hubs:
         picture.dots([hub], _HUB, theme.colour_of(kind_of(link)), outline=theme.paper)
         picture.text(*hub, str(len(link.features)), "center", "white", 11, bold=True)
         _link_spot(picture, link, [_around(hub, _HUB + 2)])
-    for node, label in zip(network.nodes, labels, strict=True):
-        x, y = points[node.name]
-        _node(network, picture, node, label, (x, y), leftwards=x < centre[0])
-    picture.y += height
-    sets = "A tinted area is one set; its hub gives the number of features. " if hubs else ""
-    _end(network, picture, theme.faint, f"{sets}Stronger links are wider.")
+    return bool(hubs)
 
 
 def draw_matrix(network: Network, picture: Picture) -> None:
@@ -128,7 +215,8 @@ def draw_matrix(network: Network, picture: Picture) -> None:
     picture.y = top + side + label_width + 10
     has_sets = any(len(link.features) > 2 for link in cells.values())
     note = "A number is the size of the set that the two belong to." if has_sets else ""
-    _end(network, picture, theme.shade if network.layer == TESTED else theme.faint, note)
+    others = [([theme.faint], "Not selected")] * (network.layer != TESTED)
+    _end(network, picture, others, note)
 
 
 def draw_tree(network: Network, picture: Picture) -> None:
@@ -173,7 +261,7 @@ def draw_tree(network: Network, picture: Picture) -> None:
         picture.widen(x + 32)
     picture.y += 24 * len(rows)
     note = "A percentage is the share of runs that linked a feature to the one it hangs from."
-    _end(network, picture, picture.theme.faint, note)
+    _end(network, picture, [([picture.theme.faint], "Not selected")], note)
 
 
 def _begin(network: Network, picture: Picture, view: str) -> bool:
@@ -184,20 +272,16 @@ def _begin(network: Network, picture: Picture, view: str) -> bool:
     return bool(network.links)
 
 
-def _end(network: Network, picture: Picture, unselected: str, note: str) -> None:
+def _end(
+    network: Network, picture: Picture, others: Sequence[tuple[Sequence[Colour], str]], note: str
+) -> None:
     legend: list[tuple[Sequence[Colour], str]] = []
     for kind, peak in network.peaks().items():
         scale = [_tint(picture, kind, share) for share in (0, 0.33, 0.67, 1)]
         legend.append((scale, f"{kind.capitalize()}, up to {format_strength(kind, peak)}"))
-    picture.legend([*legend, ([unselected], "Not selected")])
+    picture.legend([*others, *legend])
     caveat = "" if network.layer == TESTED else _CO_SELECTION_NOTE
     picture.caption(" ".join(filter(None, [note, caveat, network.scope()])))
-
-
-def _ring_order(network: Network) -> list[str]:
-    """Members of a tested set sit side by side."""
-    linked = [name for link in network.links for name in link.features]
-    return list(dict.fromkeys((linked if network.layer == TESTED else []) + network.names))
 
 
 def _tint(picture: Picture, kind: str, share: float) -> Colour:
@@ -221,7 +305,9 @@ def _pen(
 ) -> tuple[Colour, float]:
     share = strength_of(link) / peaks[kind_of(link)]
     if isinstance(link, Interaction):
-        return _tint(picture, link.kind, max(share, 0.5)), 1.5 + 3 * share
+        return _tint(
+            picture, link.kind, max(share, 0.5)
+        ), 1.0 if link.kind == "redundancy" else 1.5 + share
     return _fill(network, picture, link, peaks), 0.7 + 3 * share**2
 
 
@@ -234,6 +320,8 @@ def _node(
 ) -> None:
     theme, (x, y) = picture.theme, at
     fill = theme.ink if node.name in network.findings.selected else theme.faint
+    if network.layer == TESTED and network.findings.tells_signals:
+        fill = ORANGE if node.role == "kept" else theme.ink if node.confirmed else theme.faint
     picture.dots([at], 6, fill, outline=theme.paper)
     ink, width = _ink(network, picture, node), picture.measure(label) + 22
     if leftwards:
@@ -260,14 +348,6 @@ def _curve(start: np.ndarray, pull: np.ndarray, end: np.ndarray) -> list[Point]:
     return [
         (x, y) for x, y in ((1 - t) ** 2 * start + 2 * t * (1 - t) * pull + t**2 * end).tolist()
     ]
-
-
-def _envelope(points: list[np.ndarray]) -> list[Point]:
-    """The outline of a band drawn tight around `points`."""
-    angles = np.linspace(0, 2 * math.pi, 24, endpoint=False)
-    circle = (_HUB + 2) * np.column_stack([np.cos(angles), np.sin(angles)])
-    rims = np.concatenate([point + circle for point in points])
-    return [(x, y) for x, y in rims[ConvexHull(rims).vertices].tolist()]
 
 
 def _free_place(wanted: np.ndarray, taken: list[Point]) -> Point:

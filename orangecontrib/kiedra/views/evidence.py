@@ -6,6 +6,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from orangecontrib.kiedra.data.description import Description
+from orangecontrib.kiedra.study.estimates import Grid
 from orangecontrib.kiedra.study.findings import Interaction
 from orangecontrib.kiedra.views.cells import read_cells
 from orangecontrib.kiedra.views.marks import MARGIN, ORANGE, ROW, Spot
@@ -21,10 +22,10 @@ Values = tuple[str, ...]
 
 
 def draw_evidence(
-    interaction: Interaction, outcome: Description, focus: int | None, picture: Picture
+    interaction: Interaction | Grid, outcome: Description, focus: int | None, picture: Picture
 ) -> None:
     """A cell for each combination of values, with class `focus`, if any, against the others."""
-    if not interaction.cells:
+    if isinstance(interaction, Interaction) and not interaction.cells:
         picture.heading(link_name(interaction))
         picture.explain_empty(f"{link_measures(interaction)}. No counts were kept for it.")
         return
@@ -44,10 +45,13 @@ def draw_evidence(
     narrowest = max(58, picture.measure(longest, 11) + 10)
     step = max(narrowest, min(120, (picture.width - MARGIN - left) / len(columns)))
     picture.fit(left + step * len(columns))
-    picture.heading(link_name(interaction))
-    picture.caption(link_measures(interaction))
-    if explanation := explain_link(interaction):
-        picture.caption(explanation)
+    if isinstance(interaction, Interaction):
+        picture.heading(link_name(interaction))
+        picture.caption(link_measures(interaction))
+        picture.caption(explain_link(interaction))
+    else:
+        picture.heading(", ".join(interaction.features))
+        picture.caption("Your own choice of features, which is no test.")
     picture.y += 6
     _column_headers(picture, interaction.features[split:], columns, left, step)
     _row_headers(picture, interaction.features[:split], rows, stubs)
@@ -78,7 +82,7 @@ def draw_evidence(
     picture.caption(readings.caption + scope)
 
 
-def _combinations(interaction: Interaction, part: slice, most: int) -> list[Values]:
+def _combinations(interaction: Interaction | Grid, part: slice, most: int) -> list[Values]:
     """The commonest combinations of some of the features, in the order of their levels."""
     sizes: Counter[Values] = Counter()
     for cell in interaction.cells:

@@ -1,6 +1,5 @@
 """The files that a study leaves behind."""
 
-import csv
 import io
 import json
 import os
@@ -14,19 +13,25 @@ import networkx as nx
 import pandas as pd
 
 from orangecontrib.kiedra.study.findings import Findings
+from orangecontrib.kiedra.study.model import PanelModel
+from orangecontrib.kiedra.study.model_file import MODEL_FILE, can_be_saved, encode_model
+from orangecontrib.kiedra.views.figures import FIGURE_FILE, figures_of
 from orangecontrib.kiedra.views.marks import printable
+from orangecontrib.kiedra.views.provenance import Provenance
 from orangecontrib.kiedra.views.report import render_report
 from orangecontrib.kiedra.views.sheets import edge_sheet, feature_sheet, interaction_sheet
+from orangecontrib.kiedra.views.spreadsheet import as_csv, as_tsv
 
 FILES = ("findings.json", "features.csv", "interactions.csv", "network.graphml", "report.html")
-ASSOCIATIONS = "associations.tsv"
+ASSOCIATIONS, FIGURES = "associations.tsv", "report-figures"
 # PLINK's own tables start as ours does, but never have both of these columns.
 _OUR_HEADER = re.compile(rb"\W*(feature\W+selected|features\W+kind|#CHROM.*\tP\tNEG_LOG10_P)\W")
-_ROWS_AT_ONCE = 50_000
 
 
 def check_folder(
-    folder: Path, inputs: Collection[Path] = (), names: Iterable[str] = (*FILES, ASSOCIATIONS)
+    folder: Path,
+    inputs: Collection[Path] = (),
+    names: Iterable[str] = (*FILES, ASSOCIATIONS, MODEL_FILE),
 ) -> None:
     """Refuse a folder in which a result file would replace one of `inputs`, or any other table."""
     for path in filter(Path.is_file, (folder / name for name in names)):
@@ -53,29 +58,40 @@ def holds_finished_study(folder: Path) -> bool:
 
 
 def save_results(
-    findings: Findings, directory: str | os.PathLike[str], associations: pd.DataFrame | None = None
+    findings: Findings,
+    directory: str | os.PathLike[str],
+    associations: pd.DataFrame | None = None,
+    model: PanelModel | None = None,
+    provenance: Provenance | None = None,
 ) -> list[Path]:
-    """Write the findings, their tables, network and report into `directory`; return the paths.
+    """Write the findings, tables, figures, report and model into `directory`; return the paths.
 
     If anything fails or is interrupted, the files that were there stay as they were. A table
     that is no earlier result is never replaced, nor a finished study by one that was stopped.
-    Without `associations`, those of another study are removed.
+    Without `associations`, or a `model` of our own SVM, those of another study are removed.
     """
     folder = Path(directory)
     if not findings.finished and holds_finished_study(folder):
         raise ValueError(
             f"This study was stopped, and {folder} holds a finished one; choose another folder."
         )
+    figures = figures_of(findings)
     contents = (
         (json.dumps(findings.to_dict(), indent=1) + "\n").encode(),
-        _csv(feature_sheet(findings)),
-        _csv(interaction_sheet(findings)),
+        # The byte order mark is what makes Excel read UTF-8.
+        as_csv(feature_sheet(findings)).encode("utf-8-sig"),
+        as_csv(interaction_sheet(findings)).encode("utf-8-sig"),
         _graphml(findings),
-        render_report(findings).encode(),
+        render_report(findings, provenance, figures).encode(),
     )
     files = dict(zip(FILES, contents, strict=True))
     if associations is not None:
-        files[ASSOCIATIONS] = _tsv(associations)
+        files[ASSOCIATIONS] = as_tsv(associations).encode()
+    if model is not None and can_be_saved(model):
+        files[MODEL_FILE] = encode_model(model)
+    for name, picture in (each for part in figures.values() for each in part.items()):
+        files[f"{FIGURES}/{name}.svg"] = picture.svg
+        files[f"{FIGURES}/{name}.png"] = picture.encode("png")
     try:
         check_folder(folder, names=files)
         _replace_all(folder, files, _stale(folder, files))
@@ -88,17 +104,25 @@ def save_results(
 
 
 def _stale(folder: Path, files: dict[str, bytes]) -> list[str]:
-    """A table of SNPs that we wrote for other findings, and that no new one replaces."""
+    """What we wrote for other findings, and no new file replaces."""
     table, earlier = folder / ASSOCIATIONS, folder / FILES[0]
-    if ASSOCIATIONS in files or not table.is_file() or not _OUR_HEADER.match(_head(table)):
+    if earlier.is_file() and earlier.read_bytes() == files[FILES[0]]:
         return []
-    return [] if earlier.is_file() and earlier.read_bytes() == files[FILES[0]] else [ASSOCIATIONS]
+    ours = {
+        ASSOCIATIONS: table.is_file() and _OUR_HEADER.match(_head(table)),
+        MODEL_FILE: (folder / MODEL_FILE).is_file(),
+    }
+    for path in (folder / FIGURES).glob("*"):
+        ours[f"{FIGURES}/{path.name}"] = FIGURE_FILE.fullmatch(path.name) and path.is_file()
+    return [name for name, is_there in ours.items() if is_there and name not in files]
 
 
 def _replace_all(folder: Path, contents: dict[str, bytes], stale: list[str]) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
+    (folder / FIGURES).mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".kiedra-", dir=folder) as scratch:
         staged = Path(scratch)
+        for name in FIGURES, f"earlier-{FIGURES}":
+            (staged / name).mkdir()
         for name, content in contents.items():
             (staged / name).write_bytes(content)
             if (folder / name).exists():
@@ -118,39 +142,6 @@ def _replace_all(folder: Path, contents: dict[str, bytes], stale: list[str]) -> 
                 else:
                     (folder / name).unlink()
             raise
-
-
-def _csv(sheet: pd.DataFrame) -> bytes:
-    # The byte order mark is what makes Excel read UTF-8.
-    text = sheet.map(_inert).to_csv(index=False, quoting=csv.QUOTE_NONNUMERIC)
-    return text.encode("utf-8-sig")
-
-
-def _tsv(table: pd.DataFrame) -> bytes:
-    """As PLINK writes it: six digits, NA, and no byte order mark. pandas takes thrice as long."""
-    text = io.StringIO()
-    writer = csv.writer(text, delimiter="\t", lineterminator="\n")
-    writer.writerow(table.columns)
-    for start in range(0, len(table), _ROWS_AT_ONCE):
-        part = table.iloc[start : start + _ROWS_AT_ONCE]
-        writer.writerows(zip(*(_cells(column) for _, column in part.items()), strict=True))
-    return text.getvalue().encode()
-
-
-def _cells(column: pd.Series) -> list:
-    cells = column.tolist()
-    if column.dtype.kind == "f":
-        return [f"{cell:.6g}" if cell == cell else "NA" for cell in cells]
-    safe = {cell: _inert(cell) for cell in set(cells)}
-    return [safe[cell] for cell in cells]
-
-
-def _inert(cell: object) -> object:
-    """Keep a spreadsheet from running text as a formula."""
-    if not isinstance(cell, str):
-        return cell
-    text = printable(cell)
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
 def _graphml(findings: Findings) -> bytes:

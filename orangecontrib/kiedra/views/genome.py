@@ -148,7 +148,9 @@ def _name_chromosomes(
     """As many as there is room for. A table with no map has its columns' numbers instead."""
     if [(track.chromosome, track.placed) for track in landscape.tracks] == [("", False)]:
         offset, last = landscape.tracks[0].offset, landscape.tracks[0].positions[-1]
-        numbers = [tick for tick in picture.ticks(1, last, whole=True) if -offset <= tick <= last]
+        axes.locator_params(axis="x", nbins=6, steps=[1, 2, 5, 10], integer=True)
+        round_numbers = axes.xaxis.get_major_locator().tick_values(1, last)
+        numbers = [tick for tick in round_numbers if -offset <= tick <= last]
         axes.set_xticks(np.add(numbers, offset), [f"{number:,.0f}" for number in numbers])
         axes.set_xlabel("Feature number")
         return

@@ -46,7 +46,6 @@ class Spot:
     tip: str
     features: tuple[str, ...] = ()
     interaction: Interaction | None = None
-    sort_key: str | None = None
 
     def holds(self, x: float, y: float) -> bool:
         return any(

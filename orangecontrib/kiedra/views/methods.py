@@ -54,6 +54,7 @@ _OUTCOMES = {
         "Risks were rescaled by their calibration slope on the held-out rows.",
     ),
 }
+_REGRESSIONS = {"odds ratio": "logistic", "difference": "linear", "hazard ratio": "Cox"}
 _SCALINGS = {
     "standard": "Features were standardised.",
     "minmax": "Features were scaled to the range 0 to 1.",
@@ -64,8 +65,35 @@ def describe_methods(findings: Findings) -> str:
     """What was done, in words that can go into a paper."""
     paper = findings.settings["protocol"] == "paper"
     test = "The final panel was also scored on separate test data." if findings.test else ""
-    sentences = [*_search(findings), *(_published(findings) if paper else _tested(findings)), test]
+    sentences = [*_search(findings), *(_published(findings) if paper else _tested(findings))]
+    sentences += [*_estimates(findings), test]
     return " ".join(filter(None, sentences))
+
+
+def _estimates(findings: Findings) -> list[str]:
+    held_out, kinds = findings.held_out, {e.kind for m in findings.markers for e in m.effects}
+    sentences = [
+        f"Effects are from one {_REGRESSIONS[kind]} regression on the panel and any covariates, "
+        "with gaps at the feature's mean and Wald intervals."
+        for kind in kinds
+    ]
+    if kinds and findings.settings["grouped"]:
+        sentences.append("Their errors are robust to related rows (Liang and Zeger, 1986).")
+    if kinds and findings.kinship:
+        sentences.append("It also holds ancestry, and its errors were widened for the kinship.")
+    if kinds and findings.discovered:
+        sentences.append(
+            "They were corrected for selection by the conditional likelihood (Ghosh et al., 2008), "
+            "with Benjamini and Yekutieli's (2005) limit on the side of no effect."
+        )
+    if "lasso" in held_out.baselines:
+        sentences.append(
+            "A lasso was fitted on the same folds, with no penalty on covariates, and with its "
+            "penalty chosen without the rows that it was scored on."
+        )
+    if held_out.performance.roc:
+        sentences.append("Intervals for the AUC and its differences are DeLong's.")
+    return sentences
 
 
 def _search(findings: Findings) -> list[str]:
@@ -81,6 +109,7 @@ def _search(findings: Findings) -> list[str]:
         f"The learner was {settings['learner']}.",
         "Related rows stayed on one side of every split." if settings["grouped"] else "",
         _SCALINGS.get(settings["scaling"], ""),
+        "The learner filled gaps with the mean of its training rows.",
         f"Every model held {join_names(findings.kept, most=50)}." if findings.kept else "",
         "A feature's relevance is its mean weight in the runs' best weightings.",
     ]

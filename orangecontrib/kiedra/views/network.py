@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from orangecontrib.kiedra.data.wording import counted
 from orangecontrib.kiedra.significance import ALPHA
 from orangecontrib.kiedra.study.findings import CoSelection, Feature, Findings, Interaction, Kind
+from orangecontrib.kiedra.study.quoting import capitalised, describe_per, quote_effect
 from orangecontrib.kiedra.study.summary import describe_masks, format_p, state_p
 from orangecontrib.kiedra.views.ranking import ranked
 
@@ -60,6 +61,9 @@ class Network:
     def scope(self) -> str:
         """Says what is left out of view, if anything is."""
         features, links = self.findings.feature_count, len(links_of(self.findings, self.layer))
+        if self.layer == TESTED:
+            hidden = len(set(self.findings.selected) - set(self.names))
+            return f"{counted(hidden, 'member')} of the panel did not fit." * bool(hidden)
         if len(self.nodes) == features:
             return ""
         return (
@@ -86,6 +90,7 @@ def build_network(
 ) -> Network:
     """The `size` features that matter most to a layer, with their links.
 
+    The tested layer has only the panel, and the members of synergy and masking.
     With no `layer`, it is the tested one, unless the protocol tested nothing.
     """
     layer = layer or (CO_SELECTION if findings.p_value is None else TESTED)
@@ -93,10 +98,11 @@ def build_network(
     ranking = ranked(findings)
     selected = set(findings.selected)
     panel = [(feature.name,) for feature in ranking if feature.name in selected]
-    # Only synergy goes before the panel: other links can be many, and among irrelevant features.
-    synergies = [link.features for link in links if kind_of(link) == "synergy"]
-    groups = [*synergies, *panel, *(link.features for link in links)]
-    groups += [(one.name,) for one in ranking if one.relevance > 0 or len(ranking) <= size]
+    if layer == TESTED:
+        groups = [*(link.features for link in links if kind_of(link) != "redundancy"), *panel]
+    else:
+        groups = [*panel, *(link.features for link in links)]
+        groups += [(one.name,) for one in ranking if one.relevance > 0 or len(ranking) <= size]
     shown: set[str] = set()
     for group in groups:
         if len(shown.union(group)) <= size:
@@ -115,6 +121,12 @@ def ranked_interactions(findings: Findings) -> list[Interaction]:
         findings.interactions,
         key=lambda link: (get_args(Kind).index(link.kind), link.p_value, -link.strength),
     )
+
+
+def panel_interactions(findings: Findings) -> list[Interaction]:
+    """The `ranked_interactions` but for redundancy with a feature outside the panel."""
+    links, panel = ranked_interactions(findings), set(findings.selected)
+    return [link for link in links if link.kind != "redundancy" or panel.issuperset(link.features)]
 
 
 def links_of(findings: Findings, layer: str) -> Sequence[Link]:
@@ -170,6 +182,8 @@ def describe_feature(feature: Feature) -> str:
     lines = [feature.name, f"Relevance {feature.relevance:.2f}, stability {feature.stability:.0%}"]
     if feature.p_value is not None and feature.role != "kept":
         lines.append(f"Adjusted p-value {format_p(feature.p_value)}")
+    if (effect := feature.effect) is not None:
+        lines.append(f"{capitalised(effect.kind)} {quote_effect(effect)}, {describe_per(effect)}")
     if feature.confirmed:
         lines.append("Confirmed: a member of a signal")
     if feature.role != "candidate":

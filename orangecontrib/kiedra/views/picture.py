@@ -7,20 +7,23 @@ themselves, so the same coordinates serve tooltips and clicks.
 import io
 import textwrap
 import warnings
-from collections.abc import Callable, Sequence
-from functools import cache
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, cached_property
 from typing import Any, Literal
 
 import matplotlib
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.collections import PathCollection
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, fontManager
+from matplotlib.legend_handler import HandlerTuple
+from matplotlib.patches import Patch
 from matplotlib.path import Path
 from matplotlib.text import Text
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 from matplotlib.transforms import Affine2D
 
 from orangecontrib.kiedra.views.marks import (
@@ -36,7 +39,7 @@ from orangecontrib.kiedra.views.marks import (
 )
 
 PAGE_WIDTH = 680
-_CAPTION_WIDTH = 440
+_CAPTION_WIDTH = 360
 _FONT_SIZE = 12
 _EAST_ASIAN_FONTS = (
     "Noto Sans CJK JP",
@@ -93,6 +96,11 @@ class Picture:
             )
         return buffer.getvalue()
 
+    @cached_property
+    def svg(self) -> bytes:
+        """For the report and for its own file."""
+        return self.encode("svg")
+
     def spot_at(self, x: float, y: float) -> Spot | None:
         """The topmost spot at a point."""
         return next((spot for spot in reversed(self.spots) if spot.holds(x, y)), None)
@@ -102,11 +110,28 @@ class Picture:
         axes, ink = self._figure.add_axes((0, 0, 1, 1), facecolor="none", zorder=-1), self.theme.ink
         axes.spines[["top", "right"]].set_visible(False)
         axes.spines[["left", "bottom"]].set_color(ink)
-        axes.tick_params(colors=ink, labelsize=10)
+        axes.tick_params(colors=ink, labelsize=10, labelfontfamily=_font(10, False).get_family())
         for axis in axes.xaxis, axes.yaxis:
             axis.label.set(color=ink, fontproperties=_font(11, False))
         self._axes[axes] = box
         return axes
+
+    def literal(self, text: str) -> str:
+        """A user's text for a label of the `axes`, which would read $x$ as a formula."""
+        return printable(text).replace("$", r"\$")
+
+    def ratio_scale(self, axes: Axes, name: Literal["x", "y"]) -> None:
+        """A logarithmic axis with plain numbers."""
+        axes.set(**{f"{name}scale": "log"})
+        axis = axes.xaxis if name == "x" else axes.yaxis
+        low, high = axis.get_view_interval()
+        if high / low > 4:
+            steps, most = (1, 2, 5) if high / low < 100 else (1,), 6 if high / low < 1e5 else 4
+            axis.set_major_locator(LogLocator(subs=steps, numticks=most))
+        else:
+            axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axis.set_major_formatter("{x:g}")
+        axis.set_minor_locator(NullLocator())
 
     def point(self, axes: Axes, x: float, y: float) -> Point:
         """Where a value lies on the sheet, once the limits of its `axes` are set."""
@@ -127,18 +152,20 @@ class Picture:
         font = _font(size, bold)
         return self._metrics.get_text_width_height_descent(printable(text), font, False)[0]
 
-    def shorten(self, text: str, room: float, bold: bool = False) -> str:
+    def shorten(self, text: str, room: float, bold: bool = False, size: float = _FONT_SIZE) -> str:
         """Cut the middle out of a text that is too wide; names often differ only at the end."""
         short, keep = text, len(text)
-        while keep > 2 and (width := self.measure(short, bold=bold)) > room:
+        while keep > 2 and (width := self.measure(short, size, bold)) > room:
             keep = max(2, min(keep - 1, int(keep * room / width)))
             short = f"{text[: keep - keep // 2]}…{text[-(keep // 2) :]}"
         return short
 
-    def labels(self, names: Sequence[str], room: float = 180) -> tuple[list[str], float]:
+    def labels(
+        self, names: Sequence[str], room: float = 180, size: float = _FONT_SIZE
+    ) -> tuple[list[str], float]:
         """Names cut to `room`, and the width of the widest."""
-        labels = [self.shorten(name, room) for name in names]
-        return labels, max(map(self.measure, labels), default=0.0)
+        labels = [self.shorten(name, room, size=size) for name in names]
+        return labels, max((self.measure(label, size) for label in labels), default=0.0)
 
     def text(
         self,
@@ -190,29 +217,49 @@ class Picture:
         """Say why there is nothing to draw."""
         self.caption(reason, size=13)
 
-    def legend(self, entries: Sequence[tuple[Sequence[Colour], str]]) -> None:
-        """Swatches with their labels. Several colours in one swatch make a scale."""
-        x: float = MARGIN
-        self.y += 8
-        for colours, label in entries:
-            swatch = 12 * len(colours)
-            width = swatch + 5 + self.measure(label, 11)
-            if x > MARGIN and x + width > self.width - MARGIN:
-                x, self.y = MARGIN, self.y + ROW
-            self.boxes([(x + 12 * step, self.y, 12, 12) for step in range(len(colours))], colours)
-            self.boxes([(x, self.y, swatch, 12)], "none", outline=self.theme.faint)
-            self.text(x + swatch + 5, self.y + 6, label, size=11)
-            x += width + 16
-        self.y += ROW + 2
+    def legend(
+        self,
+        entries: Sequence[tuple[Sequence[Colour], str]],
+        others: Mapping[str, Any] | None = None,
+    ) -> None:
+        """Swatches with their labels, and `others` of matplotlib's.
+
+        Several colours in one swatch make a scale.
+        """
+        handles = [tuple(Patch(facecolor=each) for each in colours) for colours, _ in entries]
+        others = others or {}
+        self.key([*handles, *others.values()], [*(label for _, label in entries), *others])
+
+    def key(self, handles: Sequence[Any], labels: Sequence[str]) -> None:
+        """Matplotlib's legend, in as many columns as fit."""
+        widths = [self.measure(label, 11) + 44 for label in labels]
+
+        def fits(rows: int) -> bool:
+            columns = np.array_split(widths, -(-len(widths) // rows))
+            return sum(map(max, columns)) <= self.width - MARGIN or rows == len(widths)
+
+        rows = next(filter(fits, range(1, len(labels) + 1)))
+        self._figure.legend(
+            handles,
+            [*map(self.literal, labels)],
+            loc="upper left",
+            bbox_to_anchor=(MARGIN, self.y + 8),
+            bbox_transform=self._to_page,
+            ncols=-(-len(labels) // rows),
+            prop=_font(11, False),
+            labelcolor=self.theme.ink,
+            frameon=False,
+            borderpad=0,
+            borderaxespad=0,
+            columnspacing=1.4,
+            handletextpad=0.5,
+            handler_map={tuple: HandlerTuple(None, pad=0)},
+        )
+        self.y += 12 + 17 * rows
 
     def tint(self, colour: Colour, share: float) -> Colour:
         """`colour` at a `share` of its strength."""
         return to_rgba(colour, min(max(share, 0.0), 1.0))
-
-    def ticks(self, low: float, high: float, whole: bool = False) -> list[float]:
-        """Round numbers that span `low` to `high`."""
-        locator = MaxNLocator(6, steps=[1, 2, 5, 10], integer=whole)
-        return [float(tick) for tick in locator.tick_values(low, high)]
 
     def boxes(
         self, boxes: Sequence[Box], fill: Colour | Sequence[Colour], outline: str = "none"

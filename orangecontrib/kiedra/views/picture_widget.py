@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from AnyQt.QtGui import QImage
-from AnyQt.QtWidgets import QApplication, QTabWidget
+from AnyQt.QtWidgets import QApplication, QTabWidget, QWidget
 
 from orangecontrib.kiedra.views.picture_view import Drawing, PictureView
 
@@ -43,10 +43,11 @@ class PictureTabs:
     view: Any
     report_raw: Any
 
-    def make_tabs(self, titles: Sequence[str]) -> QTabWidget:
+    def make_tabs(self, titles: Sequence[str], first: QWidget | None = None) -> QTabWidget:
+        """A `first` widget takes the first view's place on screen, but not when saving."""
         self.tabs = QTabWidget()
         self.views = [PictureView() for _ in titles]
-        for view, title in zip(self.views, titles, strict=True):
+        for view, title in zip([first or self.views[0], *self.views[1:]], titles, strict=True):
             self.tabs.addTab(view, title)
         self.tabs.setCurrentIndex(self.view)
         self.tabs.currentChanged.connect(self._remember_tab)

@@ -1,12 +1,12 @@
 """Features in order, and the ways to cut that order."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 from orangecontrib.kiedra.study.findings import Feature, Findings
 from orangecontrib.kiedra.study.summary import in_rank_order
 
-SORT_KEYS = ("Relevance", "Stability", "p-value", "ReliefF", "Name")
+_NARROW = 25  # features
 
 
 def ranked(findings: Findings) -> list[Feature]:
@@ -29,26 +29,13 @@ def candidates(findings: Findings) -> list[Feature]:
     return [features[name] for name in in_rank_order(findings, features)]
 
 
-def leading(
-    findings: Findings,
-    count: int,
-    key: str = "Relevance",
-    relief: Mapping[str, float] | None = None,
-) -> list[Feature]:
-    """The first `count` features by one of `SORT_KEYS`; by name, the most relevant ones."""
+def leading(findings: Findings, count: int) -> list[Feature]:
+    """The first `count` of the `ranked` features."""
     features = ranked(findings)
-    if len(features) > count and key != "ReliefF":
+    if len(features) > _NARROW:
         # Of a wide table, a few arbitrary features that have nothing to show would only distract.
         telling = [f for f in features if f.relevance or f.stability or _p_or_last(f) < 1]
         features = telling or features
-    if key == "Stability":
-        features.sort(key=lambda feature: -feature.stability)
-    elif key == "p-value":
-        features.sort(key=_p_or_last)
-    elif key == "ReliefF" and relief:
-        features.sort(key=lambda feature: -relief.get(feature.name, -math.inf))
-    elif key == "Name":
-        return sorted(features[:count], key=lambda feature: feature.name.casefold())
     return features[:count]
 
 

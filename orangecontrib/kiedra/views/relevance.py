@@ -1,32 +1,41 @@
 """Pictures of relevance: bars, the runs by features heat map, and score against panel size."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from orangecontrib.kiedra.study.findings import Feature, Findings
-from orangecontrib.kiedra.study.summary import format_p, metric_name
-from orangecontrib.kiedra.views.marks import GREEN, MARGIN, ORANGE, ROW, VERMILION, Slider, Spot
+from orangecontrib.kiedra.study.quoting import capitalised
+from orangecontrib.kiedra.study.summary import metric_name
+from orangecontrib.kiedra.views.marks import (
+    AXIS_ROOM,
+    MARGIN,
+    ORANGE,
+    ROW,
+    VERMILION,
+    Slider,
+    Spot,
+    around,
+)
 from orangecontrib.kiedra.views.network import describe_feature
-from orangecontrib.kiedra.views.ranking import above, leading
+from orangecontrib.kiedra.views.ranking import leading
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
     from orangecontrib.kiedra.views.picture import Colour, Picture
 
 DEFAULT_ROWS = 25
-_COLUMN_WIDTHS = {"Stability": 76, "p-value": 76, "ReliefF": 112}
 
 
 @dataclass(frozen=True)
 class Ranking:
-    """What the pictures show: the rows, which features are chosen, and the cut-off if any."""
+    """The rows to show, the chosen features, and whether a drag can change those."""
 
     findings: Findings
     rows: Sequence[Feature]
     chosen: Collection[str]
-    cut_off: float | None = None
-    relief: Mapping[str, float] | None = None
-    sort_key: str | None = None
+    adjustable: bool = False
 
     @classmethod
     def of_panel(cls, findings: Findings) -> Ranking:
@@ -40,62 +49,18 @@ class Ranking:
 
 
 def draw_bars(ranking: Ranking, picture: Picture) -> None:
-    """A bar of relevance for each feature, beside its stability, p-value and ReliefF score."""
-    rows, theme = ranking.rows, picture.theme
+    """A bar of relevance for each feature, with a dot for its stability."""
+    rows, places = ranking.rows, range(len(ranking.rows))
     picture.heading(f"Relevance to {ranking.findings.target}")
     if not ranking.findings.discovered:
         picture.caption("Nothing was found: this order may be due to chance alone.")
-    columns = ["Stability"]
-    columns += ["p-value"] if ranking.findings.p_value is not None else []
-    columns += ["ReliefF"] if ranking.relief else []
-    labels, label_width = picture.labels([row.name for row in rows])
-    left = MARGIN + max(label_width, 56) + 10
-    beside = 44 + sum(_COLUMN_WIDTHS[column] for column in columns)
-    picture.widen(left + 130 + beside)
-    span = picture.width - MARGIN - beside - left
-    top = picture.y + ROW + 4
-    bottom = top + ROW * len(rows)
-    middles = [top + ROW * (index + 0.5) for index in range(len(rows))]
-
-    _row_labels(ranking, picture, labels, left, top)
-    _header(ranking, picture, "Name", MARGIN, left - 8)
-    _header(ranking, picture, "Relevance", left, left + span + 44)
-    ticks = [0, 0.25, 0.5, 0.75, 1]
-    picture.lines(
-        [[(left + span * at, top), (left + span * at, bottom)] for at in ticks], theme.shade
-    )
-    for at in ticks[::2]:
-        picture.text(left + span * at, bottom + 10, f"{at:g}", "center", theme.muted, 11)
-    picture.boxes(
-        [(left, y - 7, span * row.relevance, 14) for row, y in zip(rows, middles, strict=True)],
-        [_colour(ranking, picture, row) for row in rows],
-    )
-    x = left + span + 44
-    for row, y in zip(rows, middles, strict=True):
-        picture.text(x, y, f"{row.relevance:.2f}", "right")
-    for column in columns:
-        start, x = x, x + _COLUMN_WIDTHS[column]
-        _header(ranking, picture, column, start, x)
-        for row, y in zip(rows, middles, strict=True):
-            picture.text(x, y, _cell(ranking, row, column), "right")
-    if ranking.relief:
-        scores = [max(ranking.relief.get(row.name, 0.0), 0.0) for row in rows]
-        unit = 48 / max(*ranking.relief.values(), 1e-12)
-        picture.boxes(
-            [(x - 98, y - 4, unit * score, 8) for score, y in zip(scores, middles, strict=True)],
-            GREEN,
-        )
-
-    picture.y = bottom + ROW
-    legend = _role_legend(ranking, picture)
-    if ranking.cut_off is not None:
-        stops = {left + span * step / 100: step / 100 for step in range(101)}
-        _slider(picture, Slider(left + span * ranking.cut_off, top - 2, bottom + 2, stops))
-        # A panel also asks for evidence, so it need not hold everything beyond its weakest member.
-        clean = {*above(ranking.findings, ranking.cut_off)} <= {*ranking.chosen}
-        label = "Cut-off" if clean else "Lowest selected"
-        legend.append(([VERMILION], f"{label}, {ranking.cut_off:.2f}"))
-    picture.legend(legend)
+    axes = _by_feature(ranking, picture, 420)
+    colours = [_colour(ranking, picture, row) for row in rows]
+    axes.barh(places, [row.relevance for row in rows], 0.7, color=colours)
+    stability = [row.stability for row in rows]
+    (dots,) = axes.plot(stability, places, "o", ms=4, color=picture.theme.ink, clip_on=False)
+    axes.set(xlim=(0, 1), xlabel="Relevance")
+    picture.legend(_role_legend(ranking, picture), {"Stability": dots})
     picture.caption(
         "Relevance: mean weight over the runs. Stability: share of runs that chose the feature. "
         f"{ranking.scope()}"
@@ -104,46 +69,36 @@ def draw_bars(ranking: Ranking, picture: Picture) -> None:
 
 def draw_runs(ranking: Ranking, picture: Picture) -> None:
     """The weights of each run's best candidate (the paper's Fig. 7b, with runs across)."""
-    runs, rows, theme = ranking.findings.runs, ranking.rows, picture.theme
+    runs = ranking.findings.runs
     picture.heading("Features chosen in each run")
     if not runs:
         picture.explain_empty("These findings hold no runs.")
         return
-    labels, label_width = picture.labels([row.name for row in rows])
-    left, top = MARGIN + label_width + 10, picture.y
-    picture.widen(left + 2 * len(runs) + 8)
-    step = min(36.0, (picture.width - MARGIN - 8 - left) / len(runs))
-    picture.fit(left + step * len(runs) + 8)
-    gap = 1 if step > 5 else 0
-    bottom = top + ROW * len(rows)
-    _row_labels(ranking, picture, labels, left, top)
-
+    axes = _by_feature(ranking, picture, max(36 * len(runs), 72))
+    axes.set(xlim=(0.5, len(runs) + 0.5), xlabel="Run")
+    axes.locator_params(axis="x", integer=True, min_n_ticks=1)
     cells, colours = [], []
-    for index, row in enumerate(rows):
-        for number, run in enumerate(runs):
+    for index, row in enumerate(ranking.rows):
+        for number, run in enumerate(runs, 1):
             if weight := run.weights.get(row.name):
-                box = (left + number * step, top + index * ROW + 0.5, step - gap, ROW - 1)
-                cells.append(box)
+                left, top = picture.point(axes, number - 0.47, index - 0.47)
+                right, bottom = picture.point(axes, number + 0.47, index + 0.47)
+                cells.append(box := (left, top, right - left, bottom - top))
                 strength = weight if run.counted else 0.3 * weight
                 colours.append(picture.tint(_colour(ranking, picture, row), strength))
                 tip = (
-                    f"{row.name}\nWeight {weight:.2g} in run {number + 1}\n"
+                    f"{row.name}\nWeight {weight:.2g} in run {number}\n"
                     f"The run's held-out score: {run.held_out_score:.2f}"
                 )
                 picture.spots.append(Spot((box,), tip, (row.name,)))
     picture.boxes(cells, colours)
-    picture.boxes([(left, top, step * len(runs), bottom - top)], "none", outline=theme.faint)
-    uncounted = [number for number, run in enumerate(runs) if not run.counted]
-    picture.boxes([(left + at * step, bottom + 2, step - gap, 4) for at in uncounted], theme.ink)
-    for tick in _whole_ticks(picture, 1, len(runs)):
-        picture.text(left + (tick - 0.5) * step, bottom + 15, str(tick), "center", theme.muted, 11)
-    picture.text(left + step * len(runs) / 2, bottom + 32, "Run", "center")
-
-    picture.y = bottom + 2 * ROW
-    legend = _role_legend(ranking, picture)
-    if uncounted:
-        legend.append(([theme.ink], "Run not counted: score too low"))
-    picture.legend(legend)
+    others = {}
+    if uncounted := [number for number, run in enumerate(runs, 1) if not run.counted]:
+        edge, ink = [-0.7] * len(uncounted), picture.theme.ink
+        (others["Run not counted: score too low"],) = axes.plot(
+            uncounted, edge, "x", ms=4, color=ink, clip_on=False
+        )
+    picture.legend(_role_legend(ranking, picture), others)
     picture.caption(
         "A filled cell: the run's best candidate holds the feature; the fuller the colour, the "
         f"greater its weight. {ranking.scope()}"
@@ -162,100 +117,51 @@ def draw_curve(ranking: Ranking, picture: Picture) -> None:
             else "No panel sizes were compared: the study found nothing."
         )
         return
-    scores = [step.score for step in steps]
-    levels = [*scores, held_out.chance, held_out.low, held_out.high]
-    ticks = picture.ticks(min(levels), max(levels) + 1e-3)
-    left, right, top, bottom = MARGIN + 56, picture.width - MARGIN - 8, picture.y, picture.y + 260
-    first, last = steps[0].size, steps[-1].size
-
-    def x_of(size: float) -> float:
-        return left + (right - left) * (size - first + 0.5) / (last - first + 1)
-
-    def y_of(score: float) -> float:
-        return bottom - (bottom - top) * (score - ticks[0]) / (ticks[-1] - ticks[0])
-
-    def across(score: float) -> list[tuple[float, float]]:
-        return [(left, y_of(score)), (right, y_of(score))]
-
-    picture.lines([across(tick) for tick in ticks], theme.shade)
-    for tick in ticks:
-        picture.text(left - 6, y_of(tick), f"{round(tick, 6):g}", "right", theme.muted, 11)
-    for size in _whole_ticks(picture, first, last):
-        picture.text(x_of(size), bottom + 12, str(size), "center", theme.muted, 11)
-    metric = metric_name(held_out.metric)
-    picture.text(
-        MARGIN + 6, (top + bottom) / 2, metric[0].upper() + metric[1:], "center", upright=True
-    )
-    picture.text((left + right) / 2, bottom + 30, "Number of features", "center")
-    band = picture.tint(ORANGE, 0.25)
-    band_top = y_of(held_out.high)
-    picture.boxes([(left, band_top, right - left, y_of(held_out.low) - band_top)], band)
-    picture.lines([across(held_out.score)], ORANGE, 1.5)
-    picture.lines([across(held_out.chance)], theme.muted, dashed=True)
-    points = [(x_of(step.size), y_of(step.score)) for step in steps]
-    picture.lines([points], theme.accent, 1.5)
+    sizes, scores = [step.size for step in steps], [step.score for step in steps]
+    left, top, metric = MARGIN + AXIS_ROOM + 8, picture.y + 4, metric_name(held_out.metric)
+    axes = picture.axes((left, top, picture.width - MARGIN - 8 - left, 240))
+    axes.plot(sizes, scores, color=theme.accent, lw=1.5, label="Cross-validated")
     fills = [theme.accent if step.feature in ranking.chosen else theme.paper for step in steps]
-    picture.dots(points, 3.5, fills, outline=theme.accent)
-    for step, (x, y) in zip(steps, points, strict=True):
+    axes.scatter(sizes, scores, 40, fills, edgecolors=theme.accent, zorder=3)
+    axes.axhspan(held_out.low, held_out.high, color=ORANGE, alpha=0.2, lw=0)
+    axes.axhline(held_out.score, color=ORANGE, lw=1.5, label="Held-out score, 95% interval")
+    axes.axhline(held_out.chance, color=theme.muted, lw=1, ls="--", label="Chance")
+    axes.set(xlim=(sizes[0] - 0.5, sizes[-1] + 0.5), ylim=axes.get_ylim())
+    axes.set(xlabel="Number of features", ylabel=capitalised(metric))
+    axes.locator_params(axis="x", integer=True, min_n_ticks=1)
+    for step in steps:
         tip = f"Down to {step.feature}\nSize {step.size}, {metric} {step.score:.3f}"
-        picture.spots.append(Spot(((x - 6, y - 6, 12, 12),), tip))
-
-    stops = {x_of(step.size): float(step.size) for step in steps}
-    chosen = len(set(ranking.chosen) - set(findings.kept))
-    picture.y = bottom + 2 * ROW
-    legend: list[tuple[Sequence[Colour], str]] = [
-        ([theme.accent], "Cross-validated"),
-        ([band, ORANGE, band], "Held-out score, 95% interval"),
-        ([theme.muted], "Chance"),
-    ]
-    if ranking.cut_off is not None:
-        _slider(picture, Slider(x_of(min(max(chosen, first - 0.5), last)), top, bottom, stops))
-        legend.append(([VERMILION], "Cut-off"))
-    picture.legend(legend)
+        picture.spots.append(Spot((around(picture.point(axes, step.size, step.score)),), tip))
+    if ranking.adjustable:
+        stops = {picture.point(axes, size, 0)[0]: float(size) for size in sizes}
+        chosen = min(max(len(set(ranking.chosen) - set(findings.kept)), sizes[0] - 0.5), sizes[-1])
+        axes.axvline(chosen, color=VERMILION, lw=2, label="Cut-off")
+        picture.slider = Slider(x := picture.point(axes, chosen, 0)[0], top, top + 240, stops)
+        picture.spots.append(Spot(((x - 5, top, 10, 240),), "Drag to move the cut-off"))
+    picture.y = top + 240 + AXIS_ROOM - 8
+    picture.key(*axes.get_legend_handles_labels())
     picture.caption(
         "Filled dots are selected. The size was chosen by the likelihood, which is steadier than "
         "this score. The curve's best point is optimistic; quote the held-out score."
     )
 
 
-def _whole_ticks(picture: Picture, first: int, last: int) -> list[int]:
-    if last - first < 12:
-        return list(range(first, last + 1))
-    return [int(tick) for tick in picture.ticks(first, last, whole=True) if first <= tick <= last]
-
-
-def _row_labels(
-    ranking: Ranking, picture: Picture, labels: list[str], left: float, top: float
-) -> None:
-    theme = picture.theme
-    for index, (row, label) in enumerate(zip(ranking.rows, labels, strict=True)):
-        y = top + ROW * index
-        colour = theme.ink if row.name in ranking.chosen else theme.muted
-        picture.text(left - 8, y + ROW / 2, label, "right", colour)
-        box = (MARGIN - 4, y, picture.width - 2 * MARGIN + 8, ROW)
+def _by_feature(ranking: Ranking, picture: Picture, widest: float) -> Axes:
+    """Axes with a row for each feature, from the top down."""
+    rows, top, theme = ranking.rows, picture.y + 6, picture.theme
+    labels, label_width = picture.labels([row.name for row in rows], size=10)
+    left, height = MARGIN + label_width + 12, ROW * max(len(rows), 1)
+    width = max(min(widest, picture.width - MARGIN - 8 - left), 72)
+    picture.fit(left + width + 8)
+    axes = picture.axes((left, top, width, height))
+    axes.set_yticks(range(len(rows)), [*map(picture.literal, labels)])
+    axes.set_ylim(height / ROW - 0.5, -0.5)
+    for index, (row, label) in enumerate(zip(rows, axes.get_yticklabels(), strict=True)):
+        label.set_color(theme.ink if row.name in ranking.chosen else theme.muted)
+        box = (MARGIN - 4, top + ROW * index, left + width - MARGIN + 8, ROW)
         picture.spots.append(Spot((box,), describe_feature(row), (row.name,)))
-
-
-def _header(ranking: Ranking, picture: Picture, key: str, left: float, right: float) -> None:
-    bold = key == ranking.sort_key
-    y = picture.y + ROW / 2
-    if key == "Relevance":
-        picture.text(left, y, key, bold=bold)
-    else:
-        picture.text(right, y, key, "right", bold=bold)
-    picture.lines([[(left, y + 10), (right, y + 10)]], picture.theme.faint)
-    if ranking.sort_key is not None:
-        box = (left, picture.y, right - left, ROW)
-        picture.spots.append(Spot((box,), f"Sort by {key}", sort_key=key))
-
-
-def _cell(ranking: Ranking, row: Feature, column: str) -> str:
-    if column == "Stability":
-        return f"{row.stability:.0%}"
-    if column == "p-value":
-        return format_p(row.p_value) if row.role == "candidate" else row.role
-    score = (ranking.relief or {}).get(row.name)
-    return "–" if score is None else f"{score:z.3f}"
+    picture.y = top + height + AXIS_ROOM - 8
+    return axes
 
 
 def _colour(ranking: Ranking, picture: Picture, row: Feature) -> Colour:
@@ -284,11 +190,3 @@ def _role_legend(ranking: Ranking, picture: Picture) -> list[tuple[Sequence[Colo
     if ranking.findings.kept:
         legend.append(([ORANGE], "Kept covariate"))
     return legend
-
-
-def _slider(picture: Picture, slider: Slider) -> None:
-    picture.slider = slider
-    picture.lines([[(slider.x, slider.top), (slider.x, slider.bottom)]], VERMILION, 2)
-    picture.dots([(slider.x, slider.top)], 4, VERMILION)
-    box = (slider.x - 5, slider.top - 4, 10, slider.bottom - slider.top + 4)
-    picture.spots.append(Spot((box,), "Drag to move the cut-off"))

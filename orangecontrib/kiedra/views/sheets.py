@@ -6,6 +6,7 @@ from itertools import combinations
 import pandas as pd
 
 from orangecontrib.kiedra.data.variants import Variant
+from orangecontrib.kiedra.study.estimates import Effect, Estimate
 from orangecontrib.kiedra.study.findings import CoSelection, Findings, Interaction
 from orangecontrib.kiedra.study.summary import describe_masks
 from orangecontrib.kiedra.views.network import (
@@ -39,11 +40,13 @@ def feature_sheet(findings: Findings) -> pd.DataFrame:
         confirmed=bool,
         stand_ins=str,
     )
+    effects = _effect_sheet(one.effect for one in features)
     if not any(one.variant for one in features):
-        return sheet
+        return sheet.join(effects)
     variants = [vars(one.variant or Variant()) for one in features]
     places = pd.DataFrame(variants).rename(columns={"other": "other_allele"})
-    return sheet.join(places.assign(position=places["position"].where(places["position"] > 0)))
+    places["position"] = places["position"].where(places["position"] > 0)
+    return sheet.join([places, effects])
 
 
 def interaction_sheet(findings: Findings) -> pd.DataFrame:
@@ -55,7 +58,7 @@ def interaction_sheet(findings: Findings) -> pd.DataFrame:
         )
         for link in ranked_interactions(findings)
     ]
-    return _sheet(
+    sheet = _sheet(
         rows,
         features=str,
         kind=str,
@@ -65,6 +68,22 @@ def interaction_sheet(findings: Findings) -> pd.DataFrame:
         top_order=float,
         masks=str,
     )
+    return sheet.join(_effect_sheet(link.effect for link in ranked_interactions(findings)))
+
+
+def _effect_sheet(effects: Iterable[Effect | None]) -> pd.DataFrame:
+    def numbers(estimate: Estimate | None) -> tuple[float | None, ...]:
+        return (estimate.estimate, estimate.low, estimate.high) if estimate else (None,) * 3
+
+    blank = "", "", *[None] * 7
+    rows = [
+        (each.kind, each.per, each.unit, *numbers(each), *numbers(each.corrected))
+        if each
+        else blank
+        for each in effects
+    ]
+    names = [name + end for name in ("effect", "corrected") for end in ("", "_low", "_high")]
+    return _sheet(rows, effect_kind=str, per=str, sd=float, **dict.fromkeys(names, float))
 
 
 def edge_sheet(links: Iterable[Link]) -> pd.DataFrame:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from AnyQt.QtCore import Qt
+from AnyQt.QtCore import QSignalBlocker, Qt
 from AnyQt.QtGui import QPalette
 from AnyQt.QtWidgets import (
     QCheckBox,
@@ -29,16 +29,24 @@ class Form:
         self._layout = QFormLayout()
         self._layout.setFieldGrowthPolicy(QFormLayout.AllNonFixedFieldsGrow)
         self._rows: dict[str, tuple[str, QWidget, Callable[[], str]]] = {}
+        self._options: dict[str, list[Any]] = {}
         gui.widgetBox(widget.controlArea, title, orientation=self._layout)
 
     def choice(self, setting: str, label: str, options: Mapping[Any, str]) -> None:
         """Add a list of `options`, which maps each value to its text."""
-        values, combo = list(options), QComboBox(objectName=setting)
-        combo.addItems(list(options.values()))
-        current = getattr(self._widget, setting)
-        combo.setCurrentIndex(values.index(current) if current in values else -1)
-        combo.currentIndexChanged.connect(lambda index: self._set(setting, values[index]))
+        combo = QComboBox(objectName=setting)
         self._add(setting, label, combo, combo.currentText)
+        self.offer(setting, options)
+        combo.currentIndexChanged.connect(lambda at: self._set(setting, self._options[setting][at]))
+
+    def offer(self, setting: str, options: Mapping[Any, str]) -> None:
+        """Replace the options of a `choice`, which is no edit."""
+        values = self._options[setting] = list(options)
+        combo, current = self._rows[setting][1], getattr(self._widget, setting)
+        with QSignalBlocker(combo):
+            combo.clear()
+            combo.addItems(list(options.values()))
+            combo.setCurrentIndex(values.index(current) if current in values else -1)
 
     def number(
         self,

@@ -16,7 +16,6 @@ from orangecontrib.kiedra.bridge.signals import StudyResult
 from orangecontrib.kiedra.bridge.tables import with_features
 from orangecontrib.kiedra.study.findings import Interaction
 from orangecontrib.kiedra.study.summary import state_p
-from orangecontrib.kiedra.views.cells import telling_class
 from orangecontrib.kiedra.views.dependencies import draw_matrix, draw_network, draw_tree
 from orangecontrib.kiedra.views.evidence import draw_evidence
 from orangecontrib.kiedra.views.marks import Spot, picked_after
@@ -31,6 +30,7 @@ from orangecontrib.kiedra.views.network import (
     links_of,
     ranked_interactions,
 )
+from orangecontrib.kiedra.views.picked import PickedFeatures
 from orangecontrib.kiedra.views.picture_view import PictureView, as_tooltip
 from orangecontrib.kiedra.views.picture_widget import PictureTabs
 from orangecontrib.kiedra.views.ranking import as_panel
@@ -64,6 +64,7 @@ class OWDependencyMap(PictureTabs, OWWidget):
         super().__init__()
         self.study: StudyResult | None = None
         self.interactions: list[Interaction] = []
+        self._own: PickedFeatures | None = None
 
         box = gui.vBox(self.controlArea, "Show")
         self.layer_box = QComboBox(activated=self._choose_layer)
@@ -87,16 +88,17 @@ class OWDependencyMap(PictureTabs, OWWidget):
         splitter = QSplitter(childrenCollapsible=False)
         splitter.addWidget(self.make_tabs(["Network", "Heat Map", "Spanning Tree"]))
         splitter.addWidget(self.evidence)
+        splitter.setSizes([540, 460])
         self.mainArea.layout().addWidget(splitter)
         for view in self.views:
             view.clicked.connect(self._on_click)
         self.tabs.currentChanged.connect(self._show_layer)
         self._select()
-        self.resize(1180, 640)
+        self.resize(1280, 640)
 
     @Inputs.findings
     def set_findings(self, study: StudyResult | None) -> None:
-        self.study = study
+        self.study, self._own = study, PickedFeatures(study) if study else None
 
     def handleNewSignals(self) -> None:
         self.interactions = ranked_interactions(self.study.findings) if self.study else []
@@ -111,6 +113,7 @@ class OWDependencyMap(PictureTabs, OWWidget):
         self.class_box.clear()
         if self.study is not None:
             self.class_box.addItems(self.study.findings.classes)
+            self.class_box.setCurrentText(self.study.findings.description.case or "")
             self.class_box.setVisible(bool(self.study.findings.classes))
             self.evidence_box.setTitle("Odds Ratios For" if self.class_box.count() else "Grid")
             known = {feature.name for feature in self.study.findings.features}
@@ -162,21 +165,13 @@ class OWDependencyMap(PictureTabs, OWWidget):
         self._select(self.interactions.index(link) if link in self.interactions else None)
 
     def _select(self, row: int | None = None) -> None:
-        """Send the picked features, and show the evidence if they make up a tested dependency."""
+        """Send the picked features, and show them against the outcome."""
         if row is None:
             sets = [set(link.features) for link in self.interactions]
             row = sets.index(set(self.picked)) if set(self.picked) in sets else -1
         self.listing.blockSignals(True)
         self.listing.setCurrentRow(row)
         self.listing.blockSignals(False)
-        if (
-            self.study is not None
-            and row >= 0
-            and self.interactions[row].cells
-            and self.class_box.count()
-        ):
-            focus = telling_class(self.interactions[row], self.study.findings.classes)
-            self.class_box.setCurrentIndex(focus)
         self._draw_evidence()
         for view in self.views:
             view.mark(self.picked)
@@ -191,10 +186,12 @@ class OWDependencyMap(PictureTabs, OWWidget):
         self.Outputs.features.send(features)
 
     def _draw_evidence(self) -> None:
-        row, drawing = self.listing.currentRow(), None
+        row, focus, drawing = self.listing.currentRow(), self.class_box.currentIndex(), None
         if self.study is not None and row >= 0:
-            outcome, focus = self.study.findings.description, self.class_box.currentIndex()
+            outcome = self.study.findings.description
             drawing = partial(draw_evidence, self.interactions[row], outcome, focus)
+        elif self._own is not None and self.picked:
+            drawing = partial(self._own.draw, tuple(self.picked), focus)
         self.evidence.set_drawing(drawing)
         self.evidence.setVisible(drawing is not None)
         self.evidence_box.setEnabled(drawing is not None)

@@ -1,31 +1,39 @@
 """The Kiedra widget."""
 
-from html import escape
+from functools import partial
 from pathlib import Path
 
 from AnyQt.QtCore import QSize, Qt, QTimer
 from AnyQt.QtWidgets import QFileDialog, QSplitter, QTextBrowser
-from Orange.base import Learner
+from Orange.base import Learner, Model
 from Orange.data import Table
+from Orange.evaluation import Results
 from Orange.preprocess import Preprocess
 from Orange.preprocess.score import Scorer
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 from Orange.widgets.widget import AttributeList, Input, Msg, Output, OWWidget
 
-from orangecontrib.kiedra.bridge.learners import KiedraLearner
+from orangecontrib.kiedra.bridge.learners import KiedraLearner, evaluation_results, orange_model
 from orangecontrib.kiedra.bridge.selection import RelevanceScorer, SelectPanel, run_study
 from orangecontrib.kiedra.bridge.signals import Search, StudyResult
 from orangecontrib.kiedra.bridge.tables import with_features
-from orangecontrib.kiedra.study.findings import Findings
+from orangecontrib.kiedra.bridge.targets import class_labels
 from orangecontrib.kiedra.study.progress import Progress, Stopped
 from orangecontrib.kiedra.study.recipe import Recipe
-from orangecontrib.kiedra.study.summary import summarise
+from orangecontrib.kiedra.views.answer import findings_html
 from orangecontrib.kiedra.views.convergence import ConvergencePlot
+from orangecontrib.kiedra.views.curves import draw_curves
+from orangecontrib.kiedra.views.forest import draw_forest
+from orangecontrib.kiedra.views.picture_widget import PictureTabs
+from orangecontrib.kiedra.views.profiles import draw_markers
+from orangecontrib.kiedra.views.provenance import Provenance
+from orangecontrib.kiedra.views.tables import markers_in_order
 from orangecontrib.kiedra.widgets.forms import Form
 from orangecontrib.kiedra.widgets.support import Task, TaskWidget, icon_path, plain
 
 REDRAW_MS = 200
+_MOST_MARKERS = 24
 
 
 def study(recipe: Recipe, data: Table, test_data: Table | None, task: Task) -> StudyResult:
@@ -34,24 +42,20 @@ def study(recipe: Recipe, data: Table, test_data: Table | None, task: Task) -> S
         task.show(progress)
 
     fitted = run_study(recipe, data, test_data, watch, task.stopped)
-    return StudyResult(fitted.findings_, data, fitted.associations_)
+    return StudyResult(
+        fitted.findings_, data, fitted.associations_, fitted.model_, fitted.held_out_
+    )
 
 
 def save(result: StudyResult, folder: Path, _task: Task) -> Path:
     from orangecontrib.kiedra.views.export import save_results
 
-    save_results(result.findings, folder, result.associations)
+    provenance = Provenance((result.source,))
+    save_results(result.findings, folder, result.associations, result.model, provenance)
     return folder
 
 
-def findings_html(findings: Findings) -> str:
-    sentences = "".join(f"<p>{escape(sentence)}</p>" for sentence in summarise(findings))
-    notes = "".join(f"<li>{escape(note)}</li>" for note in findings.notes)
-    notes = notes and f"<h4>Notes</h4><ul>{notes}</ul>"
-    return f"<h3>{escape(findings.method)}</h3>{sentences}{notes}"
-
-
-class OWKiedra(TaskWidget):
+class OWKiedra(PictureTabs, TaskWidget):
     name = "Kiedra"
     description = "Find which features predict the target, which act together, and how surely."
     icon = icon_path("Kiedra")
@@ -70,6 +74,8 @@ class OWKiedra(TaskWidget):
         scorer = Output("Scorer", Scorer, dynamic=False)
         learner = Output("Learner", Learner, default=True, dynamic=False)
         preprocessor = Output("Preprocessor", Preprocess, dynamic=False)
+        model = Output("Model", Model, dynamic=False)
+        evaluation = Output("Evaluation Results", Results, dynamic=False)
 
     class Error(TaskWidget.Error):
         no_features = Msg(
@@ -92,17 +98,22 @@ class OWKiedra(TaskWidget):
     max_order = Setting(Recipe.max_order)
     effort = Setting(Recipe.effort)
     kinship = Setting(Recipe.kinship, schema_only=True)
+    case = Setting(Recipe.case, schema_only=True)
+    auto_apply = Setting(True)
+    view = Setting(0, schema_only=True)
 
     def __init__(self) -> None:
         super().__init__()
         self.search: Search | None = None
         self.data: Table | None = None
         self.study: StudyResult | None = None
+        self._applied = Recipe()
         self._stage = ""
         self._undrawn: dict[int, tuple[float, ...]] = {}
         self._redraw = QTimer(self, singleShot=True, interval=REDRAW_MS, timeout=self._draw)
 
-        form = self.form = Form(self, "Study", self.restart)
+        form = self.form = Form(self, "Study", self._edited)
+        form.choice("case", "Cases", {None: "Automatic"})
         form.choice("paper", "Preset", {False: "Default", True: "Paper"})
         form.number("runs", "Runs", 1, 1000, automatic=("Automatic", 30))
         form.number("random_state", "Seed", 0, 2**31 - 1)
@@ -110,22 +121,23 @@ class OWKiedra(TaskWidget):
         form.number("effort", "Effort", 0.1, 1000, decimals=1)
         form.choice("kinship", "Kinship", {True: "Adjust for it", False: "Ignore it"})
         gui.rubber(self.controlArea)
-        self.run_button = self.add_run_button(self.buttonsArea, "Run again", self.restart)
-        self.save_button = gui.button(
-            self.buttonsArea, self, "Save…", callback=self.ask_to_save, autoDefault=False
-        )
+        row = gui.hBox(self.controlArea)
+        self.run_button = self.add_run_button(row, "Run again", self.commit.now)
+        self.save_button = gui.button(row, self, "Save…", self.ask_to_save, autoDefault=False)
+        gui.auto_apply(self.buttonsArea, self)
 
         self.summary = QTextBrowser()
         self.plot = ConvergencePlot()
         splitter = QSplitter(Qt.Vertical, childrenCollapsible=False)
         splitter.addWidget(self.summary)
         splitter.addWidget(self.plot)
-        splitter.setSizes([340, 240])
-        self.mainArea.layout().addWidget(splitter)
-        self.restart()
+        splitter.setSizes([80, 500])
+        titles = "Answer", "Effects", "Markers", "Performance"
+        self.mainArea.layout().addWidget(self.make_tabs(titles, splitter))
+        self.commit.now()
 
     def sizeHint(self) -> QSize:
-        return QSize(900, 620)
+        return QSize(1000, 660)
 
     @Inputs.search
     def set_search(self, search: Search | None) -> None:
@@ -136,25 +148,40 @@ class OWKiedra(TaskWidget):
         self.data = data
 
     def handleNewSignals(self) -> None:
-        self.restart()
+        if (data := self.data if self.search is None else self.search.cost.data) is not None:
+            labels = class_labels(data)
+            self.case = self.case if self.case in labels else None
+            self.form.offer("case", {None: "Automatic", **{label: label for label in labels}})
+            self.form.enable("case", bool(labels))
+        self.commit.now()
+
+    def _edited(self) -> None:
+        self._enable_controls()
+        self.commit.deferred()
+
+    def _enable_controls(self) -> None:
+        for setting in "max_order", "effort", "kinship":
+            self.form.enable(setting, not self.paper)
 
     def recipe(self) -> Recipe:
         if self.search is None:
             return Recipe(**self.form.values())
         return Recipe(self.search.optimizer, **self.search.cost.settings, **self.form.values())
 
-    def restart(self) -> None:
+    @gui.deferred
+    def commit(self) -> None:
         self._clear()
+        self._applied = self.recipe()
         cost = None if self.search is None else self.search.cost
         data = self.data if cost is None else cost.data
         self.run_button.setEnabled(data is not None)
-        for setting in "max_order", "effort", "kinship":
-            self.form.enable(setting, not self.paper)
+        self._enable_controls()
         if data is not None:
             self.Warning.data_unused(shown=self.data is not None and self.data is not data)
             self.Information.paper(shown=self.paper and cost is not None)
             self.summary.setPlainText("Starting…")
-            self.run_task(study, self.recipe(), data, None if cost is None else cost.test_data)
+            self.plot.show()
+            self.run_task(study, self._applied, data, None if cost is None else cost.test_data)
         elif cost is not None:
             self.Error.no_features()
         else:
@@ -169,6 +196,9 @@ class OWKiedra(TaskWidget):
         self._undrawn.clear()
         self.summary.clear()
         self.plot.clear()
+        self.plot.hide()
+        for view in self.views:
+            view.set_drawing(None)
         self.save_button.setEnabled(False)
         for output in vars(self.Outputs).values():
             output.send(None)
@@ -192,9 +222,12 @@ class OWKiedra(TaskWidget):
             return
         self.study, findings = result, result.findings
         self.summary.setHtml(findings_html(findings))
-        self.plot.clear()
-        self._undrawn = {number: run.history for number, run in enumerate(findings.runs)}
-        self._draw()
+        self.plot.hide()
+        forest = partial(draw_forest, findings)
+        markers = partial(draw_markers, findings, markers_in_order(findings)[:_MOST_MARKERS])
+        drawings = forest, forest, markers, partial(draw_curves, findings)
+        for view, drawing in zip(self.views, drawings, strict=True):
+            view.set_drawing(drawing)
         self.save_button.setEnabled(True)
 
         selected = with_features(result.data, findings.selected)
@@ -203,9 +236,14 @@ class OWKiedra(TaskWidget):
         self.Outputs.features.send(AttributeList(selected.domain.attributes))
         self.Outputs.scorer.send(RelevanceScorer(findings))
         self._send_procedure(findings.method)
+        if result.model is not None and result.held_out is not None:
+            model = orange_model(result.model, result.data.domain, findings.outcome)
+            model.name = findings.method
+            self.Outputs.model.send(model)
+            self.Outputs.evaluation.send(evaluation_results(findings, result.data, result.held_out))
 
     def _send_procedure(self, name: str) -> None:
-        learner = KiedraLearner(self.recipe())
+        learner = KiedraLearner(self._applied)
         learner.name = name
         self.Outputs.learner.send(learner)
         self.Outputs.preprocessor.send(SelectPanel(learner.recipe))
@@ -216,6 +254,7 @@ class OWKiedra(TaskWidget):
         else:
             super().on_exception(ex)
         if self.study is None:
+            self.plot.hide()
             messages = (*self.Error.active, *self.Warning.active)
             self.summary.setPlainText("\n".join(map(str, messages)))
 
@@ -229,3 +268,4 @@ class OWKiedra(TaskWidget):
         self.report_items(self.form.described())
         if self.study is not None:
             self.report_raw(findings_html(self.study.findings))
+            self.report_drawing(self.drawing)

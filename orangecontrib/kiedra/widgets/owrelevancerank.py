@@ -4,19 +4,24 @@ from functools import partial
 from html import escape
 
 from AnyQt.QtCore import Qt
+from AnyQt.QtWidgets import QApplication, QSplitter
 from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Input, Msg, Output, OWWidget
+from orangewidget.utils.saveplot import save_plot
 
 from orangecontrib.kiedra.bridge.results import relief_scores, sheet_table
 from orangecontrib.kiedra.bridge.signals import StudyResult
 from orangecontrib.kiedra.bridge.tables import with_features
-from orangecontrib.kiedra.study.findings import Findings
+from orangecontrib.kiedra.study.findings import Feature, Findings
 from orangecontrib.kiedra.study.summary import join_names
+from orangecontrib.kiedra.views.feature_table import COLUMNS, RELEVANCE, RELIEF, FeatureTable
 from orangecontrib.kiedra.views.marks import Spot
+from orangecontrib.kiedra.views.picked import PickedFeatures
+from orangecontrib.kiedra.views.picture_view import PictureView
 from orangecontrib.kiedra.views.picture_widget import PictureTabs
-from orangecontrib.kiedra.views.ranking import SORT_KEYS, above, as_panel, candidates, leading
+from orangecontrib.kiedra.views.ranking import above, as_panel, candidates, leading
 from orangecontrib.kiedra.views.relevance import (
     DEFAULT_ROWS,
     Ranking,
@@ -28,6 +33,7 @@ from orangecontrib.kiedra.views.sheets import feature_sheet
 from orangecontrib.kiedra.widgets.support import TaskWidget, icon_path
 
 PANEL, CUT_OFF, BEST, BY_HAND = range(4)
+_MOST_DRAWN = 200
 VIEWS = {"Relevance": draw_bars, "Runs": draw_runs, "Panel Size": draw_curve}
 
 
@@ -55,7 +61,7 @@ class OWRelevanceRank(PictureTabs, TaskWidget):
     cut_off = Setting(0.5)
     best = Setting(5)
     picked = Setting([], schema_only=True)
-    sort_key = Setting(SORT_KEYS[0])
+    sort_key = Setting(COLUMNS[RELEVANCE])
     rows_shown = Setting(DEFAULT_ROWS)
     with_relief = Setting(True)
 
@@ -63,6 +69,8 @@ class OWRelevanceRank(PictureTabs, TaskWidget):
         super().__init__()
         self.study: StudyResult | None = None
         self.relief: dict[str, float] | None = None
+        self._own: PickedFeatures | None = None
+        self._leading: list[Feature] = []
 
         box = gui.radioButtons(self.controlArea, self, "method", box="Select", callback=self._apply)
         gui.appendRadioButton(box, "The study's panel")
@@ -75,49 +83,63 @@ class OWRelevanceRank(PictureTabs, TaskWidget):
         gui.appendRadioButton(box, "Clicked features")
 
         box = gui.vBox(self.controlArea, "Show")
-        gui.comboBox(
+        gui.spin(
             box,
             self,
-            "sort_key",
-            label="Sort by",
-            items=SORT_KEYS,
-            sendSelectedValue=True,
-            orientation=Qt.Horizontal,
+            "rows_shown",
+            5,
+            _MOST_DRAWN,
+            5,
+            label="Features in charts",
             callback=self._draw,
         )
-        gui.spin(box, self, "rows_shown", 5, 200, 5, label="Features", callback=self._draw)
         gui.checkBox(box, self, "with_relief", "ReliefF alongside", callback=self._score_relief)
+        self.save_button = gui.button(box, self, "Save Plot…", self.save_plot, autoDefault=False)
         gui.rubber(self.controlArea)
 
-        self.mainArea.layout().addWidget(self.make_tabs(list(VIEWS)))
-        bars, runs, curve = self.views
-        bars.clicked.connect(self._on_click)
+        self.table, self.plot = FeatureTable(), PictureView()
+        self.table.sort_by(self.sort_key)
+        self.table.horizontalHeader().sortIndicatorChanged.connect(self._on_sorted)
+        self.table.selectionModel().selectionChanged.connect(self._on_selection)
+        splitter = QSplitter(Qt.Vertical, childrenCollapsible=False)
+        splitter.addWidget(self.table)
+        splitter.addWidget(self.plot)
+        splitter.setSizes([380, 340])
+        self.mainArea.layout().addWidget(self.make_tabs(list(VIEWS), splitter))
+        _, runs, curve = self.views
         runs.clicked.connect(self._on_click)
-        bars.dragged.connect(self._drag_cut_off)
         curve.dragged.connect(self._drag_size)
-        self.resize(940, 620)
+        self._show_feature(None)
+        self.resize(1140, 760)
 
     @Inputs.findings
     def set_findings(self, study: StudyResult | None) -> None:
-        self.study = study
+        self.study, self._own = study, PickedFeatures(study) if study else None
 
     def handleNewSignals(self) -> None:
         self.relief = None
+        self._leading = leading(self.study.findings, _MOST_DRAWN) if self.study else []
         self._score_relief()
+        self.table.fit_columns()
+        first = (each.name for each in self.table.source.features if each.role != "kept")
+        self._show_feature(next(first, None))
 
     def _score_relief(self) -> None:
         self.cancel()
         self.Error.clear()
         if not self.with_relief:
             self.relief = None
-        self._apply()
+        self._fill_table()
+        self._send()
+        self._send_scores()
         if self.study is not None and self.with_relief and self.study.findings.time is None:
             data, seed = self.study.data, self.study.findings.seed
             self.run_task(lambda task: relief_scores(data, seed))
 
     def on_done(self, result: dict[str, float]) -> None:
         self.relief = result
-        self._draw()
+        self._fill_table()
+        self.table.resizeColumnToContents(RELIEF)
         self._send_scores()
 
     def _chosen(self, findings: Findings) -> tuple[str, ...]:
@@ -131,37 +153,59 @@ class OWRelevanceRank(PictureTabs, TaskWidget):
         self.method = method
         self._apply()
 
-    def _drag_cut_off(self, cut_off: float) -> None:
-        self.cut_off = cut_off
-        self._use(CUT_OFF)
-
     def _drag_size(self, size: float) -> None:
         self.best = int(size)
         self._use(BEST)
 
     def _on_click(self, spot: Spot | None, adding: bool) -> None:
-        if self.study is None or spot is None:
-            return
-        if spot.sort_key is not None:
-            self.sort_key = spot.sort_key
-            self._draw()
-        elif spot.features:
+        if self.study is not None and spot is not None and spot.features:
             before = self._chosen(self.study.findings) if adding else ()
             self.picked = sorted(set(before) ^ set(spot.features))
             self._use(BY_HAND)
 
+    def _on_sorted(self, column: int) -> None:
+        self.sort_key = COLUMNS[column]
+        self._mark_picked()
+
+    def _on_selection(self) -> None:
+        features, rows = self.table.source.features, self.table.selected_rows()
+        self.picked, self.method = sorted(features[row].name for row in rows), BY_HAND
+        if rows:
+            current = self.table.currentIndex().row()
+            self._show_feature(features[current if current in rows else rows[0]].name)
+        self._send()
+
+    def _mark_picked(self) -> None:
+        self.table.select(set(self.picked) if self.method == BY_HAND else ())
+
+    def _show_feature(self, name: str | None) -> None:
+        is_shown = self._own is not None and name is not None
+        self.plot.set_drawing(
+            partial(self._own.draw, [name], None) if self._own and name is not None else None
+        )
+        self.save_button.setEnabled(is_shown)
+
+    def _fill_table(self) -> None:
+        self.table.source.set_findings(self.study.findings if self.study else None, self.relief)
+        self.table.setColumnHidden(RELIEF, not self.relief)
+        self._mark_picked()
+
     def _apply(self) -> None:
+        self._mark_picked()
+        self._send()
+
+    def _send(self) -> None:
         self.Information.clear()
         reduced = None
         if self.study is not None:
             findings = self.study.findings
             chosen = self._chosen(findings)
             reduced = with_features(self.study.data, chosen)
+            self.table.source.set_chosen(chosen)
             self.Information.nothing_found(shown=not findings.discovered)
             self.Information.own_choice(shown=set(chosen) != set(findings.selected))
         self._draw()
         self.Outputs.reduced_data.send(reduced)
-        self._send_scores()
 
     def _send_scores(self) -> None:
         scores = None
@@ -178,15 +222,19 @@ class OWRelevanceRank(PictureTabs, TaskWidget):
             view.set_drawing(None if ranking is None else partial(draw, ranking))
 
     def _ranking(self, findings: Findings) -> Ranking:
-        chosen = set(self._chosen(findings))
-        cut_off: float | None = self.cut_off
-        if self.method == BY_HAND:
-            cut_off = None
-        elif self.method != CUT_OFF:
-            reached = [one.relevance for one in candidates(findings) if one.name in chosen]
-            cut_off = min(reached, default=1.0)
-        rows = leading(findings, self.rows_shown, self.sort_key, self.relief)
-        return Ranking(findings, rows, chosen, cut_off, self.relief, self.sort_key)
+        rows, chosen = self._leading[: self.rows_shown], set(self._chosen(findings))
+        return Ranking(findings, rows, chosen, adjustable=self.method != BY_HAND)
+
+    def save_plot(self) -> None:
+        save_plot(self.plot.drawing, self.graph_writers)
+
+    def copy_to_clipboard(self) -> None:
+        """On the table's tab, the selected rows, or else all."""
+        if self.view:
+            super().copy_to_clipboard()
+        elif count := len(self.table.source.features):
+            rows = self.table.selected_rows() or range(count)
+            QApplication.clipboard().setText(self.table.source.as_text(rows))
 
     def send_report(self) -> None:
         if self.study is None:
@@ -202,3 +250,4 @@ class OWRelevanceRank(PictureTabs, TaskWidget):
             [("Selection", methods[self.method]), ("Features", escape(names) or "none")]
         )
         self.report_drawing(self.drawing)
+        self.report_drawing(None if self.view else self.plot.drawing)

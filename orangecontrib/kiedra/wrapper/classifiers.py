@@ -43,7 +43,7 @@ class Classifiers:
         labels, classes, scales = sample.truth, self.classes, sample.encoding.scales(weights)
         counts = np.bincount(labels, minlength=classes)
         if not scales.any() or np.count_nonzero(counts) < 2:
-            return _Majority(counts)
+            return Majority(counts)
         if not isinstance(learner, SVM):
             classifier = fitted(learner, matrix_of(sample.columns, scales), labels)
             return _TrainedOther(classifier, scales, np.flatnonzero(counts), classes)
@@ -60,7 +60,7 @@ class Classifiers:
         )
         held = np.flatnonzero(coef.any(axis=0))
         support = points.take(held, axis=1), point_labels[held], coef.take(held, axis=1)
-        return _TrainedSVM(geometry, *support, intercepts)
+        return PairwiseSVM(geometry, *support, intercepts)
 
     def at_once(self, svm: SVM, sample: Sample, splits: Splits) -> _Folds:
         return _Folds(svm, sample, splits, self.classes)
@@ -99,7 +99,9 @@ def _class_weights(svm: SVM, labels: Indices, classes: int) -> Weights:
 
 
 @dataclass(frozen=True, eq=False)
-class _Majority:
+class Majority:
+    """Predicts the class with the highest of the `counts`."""
+
     counts: Indices
 
     def predict(self, columns: Floats) -> Predictions:
@@ -108,7 +110,9 @@ class _Majority:
 
 
 @dataclass(frozen=True, eq=False)
-class _TrainedSVM:
+class PairwiseSVM:
+    """One machine for each pair of classes, as `machine.train_folds` gives them."""
+
     geometry: Geometry
     support: Floats
     support_labels: Indices

@@ -29,7 +29,7 @@ class Regressors:
     def train(self, learner: Any, sample: Sample, weights: Weights) -> Trained:
         truth, scales = sample.truth, sample.encoding.scales(weights)
         if not scales.any() or not np.ptp(truth):
-            return _Constant(truth.mean())
+            return Constant(truth.mean())
         if not isinstance(learner, SVM):
             return _Other(fitted(learner, matrix_of(sample.columns, scales), truth), scales)
         if learner.least_squares:
@@ -48,7 +48,7 @@ class RiskModels:
     def train(self, learner: Any, sample: Sample, weights: Weights) -> Trained:
         scales = sample.encoding.scales(weights)
         if not scales.any() or not sample.truth["event"].any():
-            return _Constant(0.0)
+            return Constant(0.0)
         if isinstance(learner, SVM):
             return _with_ridge(learner, sample, weights, _cox, 0.0)
         matrix = matrix_of(sample.columns, scales)
@@ -60,7 +60,9 @@ class RiskModels:
 
 
 @dataclass(frozen=True)
-class _Constant:
+class Constant:
+    """Predicts one value for all rows."""
+
     value: float
 
     def predict(self, columns: Floats) -> Predictions:
@@ -79,7 +81,7 @@ class _Other:
 
 
 @dataclass(frozen=True, eq=False)
-class _Expansion:
+class Expansion:
     """``intercept + coef @ K(support, point)``."""
 
     geometry: Geometry
@@ -102,17 +104,17 @@ def _with_ridge(
     weights: Weights,
     regress: Callable[[Floats, Any, float], Numbers],
     mean: float,
-) -> _Expansion:
+) -> Expansion:
     """A kernel machine as a ridge regression on a low-rank factor of its Gram matrix."""
     geometry, ridge = Geometry.of(svm, sample, weights), 1 / (svm.C or 1.0)
     points = geometry.points(sample.columns)
     factor, pivots = low_rank(geometry.kernel, points, MOST_RANK, _LEFT_OVER * ridge)
     if not len(pivots):
-        return _Expansion(geometry, points[:, :0], np.empty(0), mean)
+        return Expansion(geometry, points[:, :0], np.empty(0), mean)
     centre = factor.mean(axis=1, keepdims=True)
     slopes = regress(factor - centre, sample.truth, ridge)
     coef = solve_triangular(factor[:, pivots].astype(np.float64), slopes, check_finite=False)
-    return _Expansion(geometry, points.take(pivots, axis=1), coef, mean - slopes @ centre[:, 0])
+    return Expansion(geometry, points.take(pivots, axis=1), coef, mean - slopes @ centre[:, 0])
 
 
 def _least_squares(design: Floats, truth: Numbers, ridge: float) -> Numbers:
@@ -143,7 +145,7 @@ class _Folds:
         values = self.solve(weights)[0][self._folds, self._rows]
         return Predictions.of_numbers(self._mean + self._unit * values)
 
-    def solve(self, weights: Weights) -> tuple[Numbers, Callable[[], _Expansion]]:
+    def solve(self, weights: Weights) -> tuple[Numbers, Callable[[], Expansion]]:
         """Every fold's values for all rows, and a way to get the last fold's machine."""
         svm, geometry = self._svm, Geometry.of(self._svm, self._sample, weights)
         rows, epsilon = len(self._targets), _EPSILON if svm.epsilon is None else svm.epsilon
@@ -160,8 +162,8 @@ class _Folds:
                 memory,
             )
 
-        def last() -> _Expansion:
+        def last() -> Expansion:
             held, origin = np.flatnonzero(coef), self._mean + self._unit * intercept
-            return _Expansion(geometry, points.take(held, axis=1), self._unit * coef[held], origin)
+            return Expansion(geometry, points.take(held, axis=1), self._unit * coef[held], origin)
 
         return values, last
