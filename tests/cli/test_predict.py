@@ -91,6 +91,16 @@ def test_one_patient_keeps_the_name_and_labels_stay_text(results, write, capsys)
     assert printed.iloc[0, :2].tolist() == ["007", "'=ill"]
 
 
+def test_numbered_classes_are_printed_as_they_were_typed(tmp_path, capsys):
+    planted_frame().replace({"class": {"ill": "2", "well": "1"}}).to_csv(
+        tmp_path / "a.csv", index=False
+    )
+    assert run("run", tmp_path / "a.csv", *QUICK, "--out", tmp_path / "out") == 0
+    capsys.readouterr()
+    assert run("predict", tmp_path / "out", tmp_path / "a.csv") == 0
+    assert {line.split(",")[0] for line in capsys.readouterr().out.split()[1:]} == {"1", "2"}
+
+
 def test_another_scale_prints_no_prediction_unless_it_is_overruled(results, tmp_path, capsys):
     frame = planted_frame(1)
     frame.assign(dose=100 + frame["dose"]).to_csv(tmp_path / "b.csv", index=False)

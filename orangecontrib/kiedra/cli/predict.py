@@ -17,6 +17,8 @@ def main(options: Namespace) -> int:
     a_row = next(iter(model.features), None)  # if the file has its features in rows
     cells = read_cells(options.file, options.pheno, options.covar, a_row, snp_columns=0, ids=True)
     predictions, notes = model.tabulate(cleaned(cells, dict(options.read)))
+    if model.classes:  # a class that was typed as 1 may have been read as 1.0
+        predictions["prediction"] = predictions["prediction"].convert_dtypes()
     for note in *cells.attrs.get("notes", ()), *notes:
         tell(note)
     sys.stdout.write(as_csv(_identifiers(cells).join(predictions)))
