@@ -90,8 +90,8 @@ class RiskSets:
         """The score residuals (Lin and Wei, 1989)."""
         (hazards, totals), (at, spent) = self._hazards(risks), self._ties
         size, scores = self.reach.max(initial=0) + 1, design * self.residuals(risks)
+        shares = 1 / np.bincount(at)[at], 1 / totals, spent / totals
         for line, means in zip(scores, self._means(design, risks), strict=True):
-            shares = 1 / np.bincount(at)[at], 1 / totals, spent / totals
             tied, whole, cut = (np.bincount(at, means * share, size) for share in shares)
             line += hazards * (whole.cumsum()[self.reach] - self.event * cut[self.reach])
             line -= self.event * tied[self.reach]

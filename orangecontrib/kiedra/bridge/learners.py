@@ -65,15 +65,15 @@ class PanelClassifier(OrangePanel, ClassificationModel):
     """Predicts a class, and the chance of each."""
 
     def predict_storage(self, data: Table) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        frame, panel = whole_frame(data), self.panel
-        predictions = panel.predict(frame), panel.predict_proba(frame)
-        return _in_values_of(self.domain.class_var, panel.classes, *predictions)
+        predictions = self.panel.tabulate(whole_frame(data))[0]
+        return _in_values_of(self.domain.class_var, self.panel.classes, predictions)
 
 
 def _in_values_of(
-    variable: Variable, classes: tuple[str, ...], labels: Any, chances: NDArray[np.float64]
+    variable: Variable, classes: tuple[str, ...], predictions: pd.DataFrame
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """Predicted labels and the chances of our `classes`, in the order of Orange's values."""
+    """The `tabulated` labels and chances of our `classes`, in the order of Orange's values."""
+    labels, chances = predictions["prediction"], predictions.iloc[:, 1:].to_numpy()
     class_of_value = align_labels(np.array(variable.values), classes)
     value_of_class = np.argmax(class_of_value == np.arange(len(classes))[:, None], axis=1)
     probabilities = np.zeros((len(chances), len(variable.values)))
@@ -85,10 +85,8 @@ def evaluation_results(findings: Findings, data: Table, held_out: pd.DataFrame) 
     """A study's held-out predictions as Orange's widgets take them, for a categorical target."""
     if not findings.classes or not data.domain.has_discrete_class:
         return None
-    rows, chances = held_out.index.to_numpy(), held_out.iloc[:, 1:].to_numpy()
-    labels, probabilities = _in_values_of(
-        data.domain.class_var, findings.classes, held_out["prediction"], chances
-    )
+    rows = held_out.index.to_numpy()
+    labels, probabilities = _in_values_of(data.domain.class_var, findings.classes, held_out)
     results = Results(
         data,
         row_indices=rows,

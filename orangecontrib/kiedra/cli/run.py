@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from threading import Event
-from typing import Any
 
 import joblib
 import pandas as pd
@@ -77,8 +76,9 @@ def main(options: Namespace) -> int:
 def _read(
     options: Namespace, file: Path, pheno: Path | None, covar: Path | None, target: str | None
 ) -> pd.DataFrame:
-    sheets: dict[str, Any] = {"pheno": pheno, "covar": covar}
-    return read_table(file, dict(options.read), **sheets, target=target, snp_columns=SNP_COLUMNS)
+    return read_table(
+        file, dict(options.read), pheno=pheno, covar=covar, target=target, snp_columns=SNP_COLUMNS
+    )
 
 
 def _test_cohort(

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .cells import MISSING, NO_CALL, UNKNOWN, Cells
+from .cells import NO_CALL, UNKNOWN, Cells
 from .wording import Remarks, counted, listed
 
 Floats = NDArray[np.float32]
@@ -15,6 +15,7 @@ _SHARE = 0.25  # of a feature's cells; a sicker cohort has far fewer beyond all 
 _FEWEST_CELLS, _FEWEST_FEATURES = 10, 3  # fewer may be one unusual patient
 _FOLD = 3  # below the lowest value; a change of unit or a logarithm is nearly always more
 _MOST_CATEGORIES = 10  # among more, new ones are to be expected
+_NO_CATEGORY = UNKNOWN | NO_CALL - {"0"}
 FINGERPRINTED = 100  # features
 _FNV_OFFSET, _FNV_PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)
 
@@ -59,7 +60,7 @@ def unseen(name: str, column: pd.Series, codes: Floats, known: tuple[str, ...]) 
     if not (is_lost := np.isnan(codes)).any():
         return None
     counts = Cells.of(column[is_lost]).counts()
-    labels = [text for text in counts if text.casefold() not in MISSING | UNKNOWN | NO_CALL - {"0"}]
+    labels = [text for text in counts if text.casefold() not in _NO_CATEGORY]
     if not labels:
         return None
     strange, commonest = sum(map(counts.__getitem__, labels)), max(labels, key=counts.__getitem__)

@@ -20,6 +20,7 @@ from orangecontrib.kiedra.screen.measurements import MeasuredResponse
 from orangecontrib.kiedra.screen.mixed_model import MixedModel
 from orangecontrib.kiedra.screen.null_model import NullModel
 from orangecontrib.kiedra.screen.refitting import refit
+from orangecontrib.kiedra.screen.rough_tests import dots
 from orangecontrib.kiedra.screen.tails import log_tail
 from orangecontrib.kiedra.significance import SMALLEST_P
 
@@ -55,7 +56,7 @@ class AdditiveModel:
             residuals = (null.response.values - null.response.values.mean())[None] / unit
         elif len(residuals := null.response.unexplained(null.fit)) > 1:
             residuals = _uncorrelated(residuals) * np.sqrt(weights.sum())
-        left = (residuals - (residuals @ back.T) @ onto.T).astype(np.float32)
+        left = regression.adjusted(residuals)
 
         sample = snps[:: len(snps) // SAMPLED_SNPS + 1]
         slopes = np.vstack([block.columns @ onto for block in _blocks(copies, sample)])
@@ -157,4 +158,4 @@ def _log_student(squares: Numbers, freedom: int) -> Numbers:
 
 
 def _dots(first: Floats, second: Floats) -> Numbers:
-    return np.einsum("ij,ij->i", first, second).astype(np.float64)
+    return dots(first, second).astype(np.float64)

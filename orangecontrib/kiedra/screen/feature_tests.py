@@ -40,6 +40,10 @@ class Regression(NamedTuple):
         onto = (back * weights).T
         return cls(onto.astype(np.float32), back.astype(np.float32), 1 / max(1 - leverage, 1e-3))
 
+    def adjusted(self, residuals: Floats | Numbers) -> Floats:
+        """Residuals that give a column the score which it would have if it were regressed."""
+        return (residuals - (residuals @ self.back.T) @ self.onto.T).astype(np.float32)
+
 
 class FeatureTests(NamedTuple):
     """Each column is first regressed on the design, and on the other chromosomes if there are any.
@@ -79,9 +83,7 @@ class FeatureTests(NamedTuple):
     ) -> tuple[Numbers, NDArray[np.bool_]]:
         """Rough log p-values, and which of them are low enough for an exact test."""
         subjects, log_p = self.subjects, np.full(len(features), -np.inf)
-        # The exact test regresses each column; regressing the residuals gives the same score.
-        onto, back, _ = self.regression
-        residuals = self.residuals - (self.residuals @ back.T) @ onto.T
+        residuals = self.regression.adjusted(self.residuals)
         variances = self.design_effect * residuals.var(axis=1).astype(np.float64)
         if left_out:
             residuals, variances = left_out.residuals, variances * left_out.usual * left_out.scale

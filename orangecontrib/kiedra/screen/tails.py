@@ -2,7 +2,7 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import chdtrc, gammaln
+from scipy.special import chdtrc, chdtri, gammaln
 
 from orangecontrib.kiedra.ranks import Numbers
 from orangecontrib.kiedra.significance import SMALLEST_P
@@ -19,3 +19,8 @@ def log_tail(statistic: ArrayLike, freedom: ArrayLike) -> Numbers:
 def p_value(log_p: ArrayLike) -> Numbers:
     """From an adjusted log p-value to a number that can be reported."""
     return np.maximum(np.exp(np.minimum(log_p, 0)), SMALLEST_P)
+
+
+def genomic_inflation(log_p: ArrayLike) -> float:
+    """Devlin and Roeder's (1999) lambda, from many SNPs' unadjusted log p-values."""
+    return round(float(chdtri(1, p_value(np.median(np.asarray(log_p)))) / chdtri(1, 0.5)), 3)

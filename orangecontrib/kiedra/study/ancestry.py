@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import chdtri
 
 from orangecontrib.kiedra.data.source import TableSource
 from orangecontrib.kiedra.screen.genome import Genome
 from orangecontrib.kiedra.screen.null_model import NullModel
+from orangecontrib.kiedra.screen.tails import genomic_inflation
 from orangecontrib.kiedra.study.evaluator import Evaluator
 from orangecontrib.kiedra.study.findings import Relatedness
 from orangecontrib.kiedra.wrapper.machine import Indices
@@ -25,13 +25,8 @@ def relatedness(covariates: NullModel) -> Relatedness | None:
     sample = snps[:: len(snps) // _MOST_SNPS + 1]
     every = np.arange(len(covariates.subjects.testable))
     models = NullModel.of(replace(covariates.subjects, genome=None), every), covariates
-    return Relatedness(len(snps), *(_inflation(model, sample) for model in models))
-
-
-def _inflation(null: NullModel, snps: Indices) -> float:
-    """Devlin and Roeder's (1999) lambda."""
-    middle = np.median(null.test_features(snps, trend_only=True))
-    return round(float(chdtri(1, np.exp(max(middle, -700))) / chdtri(1, 0.5)), 3)
+    log_ps = (model.test_features(sample, trend_only=True) for model in models)
+    return Relatedness(len(snps), *map(genomic_inflation, log_ps))
 
 
 def by_ancestry(

@@ -23,7 +23,7 @@ from orangecontrib.kiedra.study.outcome import Outcome
 from orangecontrib.kiedra.study.winners_curse import corrected
 from orangecontrib.kiedra.wrapper.machine import Indices
 from orangecontrib.kiedra.wrapper.metrics import Numbers
-from orangecontrib.kiedra.wrapper.regression import Regression, regress
+from orangecontrib.kiedra.wrapper.regression import WaldFit, regress
 
 PRODUCT, COMBINATIONS = "product of units", "high vs low combinations"
 _FOLDS = 10
@@ -94,7 +94,7 @@ class PanelRegression:
         yield COMBINATIONS, [is_higher - is_higher.mean()]
 
     def _effect(
-        self, fit: Regression, at: int, per: str, log_share: float | None, unit: float | None = None
+        self, fit: WaldFit, at: int, per: str, log_share: float | None, unit: float | None = None
     ) -> Effect:
         slope, error = fit.slopes[at], fit.errors[at] * stdtrit(fit.freedom, 0.975) / Z_95
         if self.null is not None and self.null.kinship:
@@ -136,10 +136,10 @@ class PanelRegression:
         return [np.ones(len(self._rows)), *(column.values for column in self._columns), *ancestry]
 
     @cached_property
-    def _fit(self) -> Regression:
+    def _fit(self) -> WaldFit:
         return self._regress(self._design)
 
-    def _regress(self, design: list[Numbers]) -> Regression:
+    def _regress(self, design: list[Numbers]) -> WaldFit:
         family = self.outcome.family(self._truth)
         return regress(family, np.array(design), self.data.units_of(self._rows))
 

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtri
 
 from orangecontrib.kiedra.ranks import Indices, Numbers
 from orangecontrib.kiedra.screen.genome import centred
 from orangecontrib.kiedra.screen.null_model import NullModel
-from orangecontrib.kiedra.significance import ALPHA, SMALLEST_P
+from orangecontrib.kiedra.screen.tails import genomic_inflation
+from orangecontrib.kiedra.significance import ALPHA
 from orangecontrib.kiedra.study.findings import Landscape, Locus, Signal, Track
 
 _ACROSS, _UP = 280, 70  # cells of the Manhattan plot, each smaller than a dot
@@ -37,12 +37,10 @@ def landscape(table: pd.DataFrame, signals: Sequence[Signal], null: NullModel) -
     across, up = along[order] / (along[-1] + 1), heights[order] / max(heights.max(), threshold)
     shown = snps.iloc[np.sort(order[_visible(across, up)])]
     ranks = np.unique(np.geomspace(1, len(snps), _QUANTILES).round().astype(int))
-    # Devlin and Roeder's (1999) lambda.
-    inflation = chdtri(1, max(10 ** -np.median(heights), SMALLEST_P)) / chdtri(1, 0.5)
     return Landscape(
         snps=len(snps),
         threshold=round(float(threshold), 3),
-        inflation=round(float(inflation), 3),
+        inflation=genomic_inflation(-np.log(10) * heights),
         tracks=tuple(_track(part) for _, part in shown.groupby("chromosome", sort=False)),
         ranks=tuple(ranks.tolist()),
         quantiles=_rounded(heights[order[ranks - 1]]),

@@ -56,10 +56,8 @@ def on_test_rows(
         return None, [f"The test data were not scored. {rows.problem}"]
     evaluator = study.evaluator.with_learner(selection.baseline)
     baseline = evaluator.train(training_rows(evaluator, study.seed), evaluator.data.at_once)
-    outcome, (ours, with_all) = (
-        evaluator.outcome,
-        map(test.predicted_by, (model.predictor, baseline)),
-    )
+    outcome, ours = evaluator.outcome, model.predictor.predict(rows.values)
+    with_all = test.predicted_by(baseline)
     score = held_out_score(outcome, evaluator.scoring, test.truth, test.units, ours, with_all)
     if model.features:
         scored = Scored(

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from orangecontrib.kiedra.study.findings import Feature, Findings
 from orangecontrib.kiedra.study.summary import in_rank_order
 
-_NARROW = 25  # features
+DEFAULT_ROWS = 25
 
 
 def ranked(findings: Findings) -> list[Feature]:
@@ -32,7 +32,7 @@ def candidates(findings: Findings) -> list[Feature]:
 def leading(findings: Findings, count: int) -> list[Feature]:
     """The first `count` of the `ranked` features."""
     features = ranked(findings)
-    if len(features) > _NARROW:
+    if len(features) > DEFAULT_ROWS:
         # Of a wide table, a few arbitrary features that have nothing to show would only distract.
         telling = [f for f in features if f.relevance or f.stability or _p_or_last(f) < 1]
         features = telling or features

@@ -18,14 +18,12 @@ from orangecontrib.kiedra.views.marks import (
     around,
 )
 from orangecontrib.kiedra.views.network import describe_feature
-from orangecontrib.kiedra.views.ranking import leading
+from orangecontrib.kiedra.views.ranking import DEFAULT_ROWS, leading
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
     from orangecontrib.kiedra.views.picture import Colour, Picture
-
-DEFAULT_ROWS = 25
 
 
 @dataclass(frozen=True)

@@ -21,9 +21,8 @@ from orangecontrib.kiedra.views.marks import Spot
 from orangecontrib.kiedra.views.picked import PickedFeatures
 from orangecontrib.kiedra.views.picture_view import PictureView
 from orangecontrib.kiedra.views.picture_widget import PictureTabs
-from orangecontrib.kiedra.views.ranking import above, as_panel, candidates, leading
+from orangecontrib.kiedra.views.ranking import DEFAULT_ROWS, above, as_panel, candidates, leading
 from orangecontrib.kiedra.views.relevance import (
-    DEFAULT_ROWS,
     Ranking,
     draw_bars,
     draw_curve,

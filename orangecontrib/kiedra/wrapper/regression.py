@@ -101,7 +101,7 @@ class Cox:
         return Predictions.of_numbers(predictors)
 
 
-class Regression(NamedTuple):
+class WaldFit(NamedTuple):
     """`influence` (columns, rows) is how far each row's standardised residual moves each slope.
 
     `freedom` is that of Student's t. Slopes that are `undetermined` rest on the prior.
@@ -115,7 +115,7 @@ class Regression(NamedTuple):
     influence: Numbers
 
 
-def regress(family: Family, design: Numbers, units: Indices | None = None) -> Regression:
+def regress(family: Family, design: Numbers, units: Indices | None = None) -> WaldFit:
     """Maximum likelihood, with Liang and Zeger's (1986) sandwich for rows that share a unit.
 
     Under separation or collinearity, the data say less of a slope than a weak normal prior does.
@@ -140,7 +140,7 @@ def regress(family: Family, design: Numbers, units: Indices | None = None) -> Re
     centred = design - (design @ weights / weights.sum())[:, None]
     influence = covariance[:, 1:] @ (centred[1:] * np.sqrt(weights))
     estimates = unit * slopes, unit * np.sqrt(variances.clip(1e-24))
-    return Regression(*estimates, freedom, undetermined, predictor, influence)
+    return WaldFit(*estimates, freedom, undetermined, predictor, influence)
 
 
 def _maximise(family: Family, design: Numbers, ridge: Numbers) -> tuple[Numbers, Numbers]:
