@@ -21,8 +21,8 @@ def numbered(numbers: Iterable[int]) -> str:
     return _first([str(number) for number in numbers], SHOWN)
 
 
-def rounded(numbers: Sequence[float]) -> list[str]:
-    """With one number of decimals: three digits for the smallest, or more to keep them apart."""
+def rounded(numbers: Sequence[float], apart: bool = False) -> list[str]:
+    """With one number of decimals: three digits for the smallest, or more to keep them `apart`."""
     sizes = [abs(each) for each in numbers if each] or [1]
     least = max(min(sizes), max(sizes) / 10)
     if not 1e-4 < max(sizes) < 1e9:
@@ -30,7 +30,7 @@ def rounded(numbers: Sequence[float]) -> list[str]:
     first = max(2 - floor(log10(least)), 0)
     for decimals in range(first, first + 4):
         texts = [f"{each:z.{decimals}f}" for each in numbers]
-        if len(set(texts)) == len(set(numbers)):
+        if not apart or len(set(texts)) == len(set(numbers)):
             break
     while "." in texts[0] and all(text[-1] in "0." for text in texts):
         texts = [text[:-1] for text in texts]

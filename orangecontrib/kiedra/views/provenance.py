@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-_COMPANIONS = {".bed": (".bim", ".fam"), ".pgen": (".pvar", ".psam")}
+_COMPANIONS = {".bed": (".bim", ".fam"), ".pgen": (".pvar", ".pvar.zst", ".psam")}
 
 
 @dataclass(frozen=True)
