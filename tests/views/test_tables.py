@@ -18,6 +18,12 @@ def test_quartiles_that_nearly_meet_keep_three_digits():
     )
 
 
+def test_a_narrow_column_keeps_its_quartiles_apart():
+    boxes = (1, 1.011, 1.013, 1.014, 2), (1, 1.011, 1.012, 1.013, 2), ()
+    rows = cohort_table(replace(found(), markers=(Marker("A", 0, (), boxes),))).rows
+    assert rows[-1] == ("A", "1.013 (1.011 to 1.014)", "1.012 (1.011 to 1.013)", "", "0")
+
+
 def test_a_genotype_file_is_recorded_with_those_that_are_read_beside_it(write):
     paths = [write(name, name) for name in ("a.pgen", "a.pvar.zst", "a.psam", "a.log")]
     inputs = dict(Provenance.of_files(paths[:1]).inputs)

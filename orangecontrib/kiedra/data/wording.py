@@ -21,20 +21,20 @@ def numbered(numbers: Iterable[int]) -> str:
     return _first([str(number) for number in numbers], SHOWN)
 
 
-def rounded(numbers: Sequence[float], apart: bool = False) -> list[str]:
-    """With one number of decimals: three digits for the smallest, or more to keep them `apart`."""
-    sizes = [abs(each) for each in numbers if each] or [1]
+def rounded(*groups: Sequence[float]) -> list[list[str]]:
+    """With one number of decimals: three digits for the smallest, or more to part a group's own."""
+    sizes = [abs(each) for group in groups for each in group if each] or [1]
     least = max(min(sizes), max(sizes) / 10)
     if not 1e-4 < max(sizes) < 1e9:
-        return [f"{each:.3g}" for each in numbers]
+        return [[f"{each:.3g}" for each in group] for group in groups]
     first = max(2 - floor(log10(least)), 0)
     for decimals in range(first, first + 4):
-        texts = [f"{each:z.{decimals}f}" for each in numbers]
-        if not apart or len(set(texts)) == len(set(numbers)):
+        lines = [[f"{each:z.{decimals}f}" for each in group] for group in groups]
+        if all(len({*line}) == len({*group}) for line, group in zip(lines, groups, strict=True)):
             break
-    while "." in texts[0] and all(text[-1] in "0." for text in texts):
-        texts = [text[:-1] for text in texts]
-    return texts
+    while any(lines) and all("." in text and text[-1] in "0." for line in lines for text in line):
+        lines = [[text[:-1] for text in line] for line in lines]
+    return lines
 
 
 def _quoted(name: object) -> str:

@@ -97,6 +97,6 @@ def _quarters(values: Numbers) -> tuple[Indices, list[str]]:
     cuts = np.unique(np.quantile(values, [0.25, 0.5, 0.75]))
     if cuts[-1] == values.max():  # as under a ceiling, which would else leave one group
         cuts = np.unique([*cuts[:-1], values[values < cuts[-1]].max()])
-    ends = rounded(cuts.tolist(), apart=True)
+    (ends,) = rounded(cuts.tolist())
     inner = (f"{low} to {high}" for low, high in pairwise(ends))
     return cuts.searchsorted(values), [f"≤ {ends[0]}", *inner, f"> {ends[-1]}"]

@@ -45,7 +45,7 @@ def describe_per(effect: Effect) -> str:
     """Such as ``per SD (12.3)``, or ``male vs female``."""
     if " vs " in effect.per:
         return effect.per
-    return f"per {effect.per}" + (f" ({rounded([effect.unit])[0]})" if effect.unit else "")
+    return f"per {effect.per}" + (f" ({rounded([effect.unit])[0][0]})" if effect.unit else "")
 
 
 def _to_precision(numbers: list[float]) -> list[str]:

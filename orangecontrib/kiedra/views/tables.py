@@ -1,7 +1,6 @@
 """The findings as tables of text, for the terminal, the widgets and the report."""
 
 from collections.abc import Iterator
-from itertools import chain, islice
 from typing import NamedTuple
 
 from orangecontrib.kiedra.data.description import SURVIVAL
@@ -185,7 +184,7 @@ def cohort_table(findings: Findings) -> TextTable:
         ]
     if findings.quartiles:
         name = findings.time if findings.outcome == SURVIVAL else findings.target
-        rows.append((str(name), _spread(rounded(findings.quartiles)), *blank))
+        rows.append((str(name), _spread(*rounded(findings.quartiles)), *blank))
     for marker in markers_in_order(findings):
         rows += _marker_rows(marker, len(classes))
     caption = "Counts with their share of the known values, or medians with quartiles. "
@@ -200,9 +199,8 @@ def cohort_table(findings: Findings) -> TextTable:
 
 def _marker_rows(marker: Marker, classes: int) -> Iterator[tuple[str, ...]]:
     if marker.boxes:
-        boxes = [box[1:4] for box in marker.boxes[: classes + 1]]
-        texts = iter(rounded([*chain(*boxes)]))
-        spreads = (_spread([*islice(texts, 3)]) if box else "" for box in boxes)
+        quartiles = rounded(*(box[1:4] for box in marker.boxes[: classes + 1]))
+        spreads = (_spread(texts) if texts else "" for texts in quartiles)
         yield marker.name, *spreads, f"{marker.gaps:,}"
         return
     yield marker.name, *[""] * (classes + 1), f"{marker.gaps:,}"
