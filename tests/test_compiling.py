@@ -3,7 +3,7 @@ import shutil
 import subprocess
 import sys
 
-from orangecontrib.kiedra import compiling
+from orangecontrib.kiedra import compiling, stopping
 
 CALLEE = "from package.compiling import inner\n@inner\ndef callee():\n    return {}\n"
 CALLER = """
@@ -20,7 +20,8 @@ def test_a_change_in_a_callee_reaches_a_cached_kernel(tmp_path):
     package = tmp_path / "package"
     for folder in "screen", "wrapper":
         (package / folder).mkdir(parents=True)
-    shutil.copy(compiling.__file__, package)
+    for module in compiling, stopping:
+        shutil.copy(module.__file__, package)
     (package / "screen" / "caller.py").write_text(CALLER)
 
     def result_and_cache_hits(value):

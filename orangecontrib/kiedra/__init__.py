@@ -18,6 +18,7 @@ _HOMES = {
     "SVM": "wrapper.settings",
     "Findings": "study.findings",
     "PaperProtocol": "study.protocol",
+    "Stopped": "stopping",
     "Kiedra": "study.estimator",
     "WrapperCost": "study.cost",
     "load_model": "study.model_file",

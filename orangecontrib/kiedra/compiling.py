@@ -1,7 +1,7 @@
 """How our numba kernels are compiled, and what they share to be fast."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -9,8 +9,11 @@ from typing import Any
 import numba
 import numpy as np
 from numba.core import event
+from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numpy import float32, int32
 from numpy.typing import NDArray
+
+from .stopping import checkpoint
 
 # Reordering sums lets loops vectorise; NaN and infinity keep their meaning.
 _OPTIONS: dict[str, Any] = {
@@ -20,20 +23,32 @@ _OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
 }
 _HERE = Path(__file__)
+PRECOMPILED = _HERE.with_name("precompiled")
 _PATTERNS = ("compiling.py", "ranks.py", "two_bits.py", "screen/*.py", "wrapper/*.py")
 _SOURCES = [path for pattern in _PATTERNS for path in _HERE.parent.glob(pattern)]
 _DIGEST = sha256(b"".join(path.read_bytes() for path in sorted(_SOURCES))).hexdigest()
 
 
-def _compile(function: Callable[..., Any], **options: Any) -> Any:
-    try:
-        kernel = numba.njit(cache=True, **_OPTIONS, **options)(function)
-    except RuntimeError:  # no folder for the cache is writable
-        return numba.njit(**_OPTIONS, **options)(function)
-    if not numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+class _Cache(FunctionCache):
+    """numba's cache, after what was `PRECOMPILED` for this processor and these versions."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
         # numba watches only a kernel's own file, but builds its callees and constants into it.
-        index = kernel._cache._cache_file
-        index._source_stamp = (index._source_stamp, _DIGEST)
+        name, stamp = self._impl.filename_base, (self._impl.locator.get_source_stamp(), _DIGEST)
+        self._cache_file = IndexDataCacheFile(self._cache_path, name, stamp)
+        self._precompiled = IndexDataCacheFile(str(PRECOMPILED), name, stamp)
+
+    def _load_overload(self, sig: Any, target_context: Any) -> Any:
+        if code := self._precompiled.load(self._index_key(sig, target_context.codegen())):
+            return self._impl.rebuild(target_context, code)
+        return super()._load_overload(sig, target_context)
+
+
+def _compile(function: Callable[..., Any], **options: Any) -> Any:
+    kernel = numba.njit(**_OPTIONS, **options)(function)
+    with suppress(RuntimeError):  # no folder for the cache is writable
+        kernel._cache = _Cache(function)
     return kernel
 
 
@@ -92,6 +107,9 @@ class _Listener(event.Listener):
 
 @contextmanager
 def on_compiling(tell: Callable[[], None]) -> Iterator[None]:
-    """Call `tell` whenever a kernel has to be compiled, rather than loaded from the cache."""
-    with event.install_listener("numba:compile", _Listener(tell)):
+    """Call `tell` whenever a kernel has to be compiled, and have a checkpoint at each pass."""
+    with (
+        event.install_listener("numba:compile", _Listener(tell)),
+        event.install_listener("numba:run_pass", _Listener(checkpoint)),
+    ):
         yield

@@ -10,8 +10,8 @@ from orangecontrib.kiedra import Findings, Kiedra, scan
 from orangecontrib.kiedra.data.columns import derived
 from orangecontrib.kiedra.data.variants import Variant, variants_of, with_variants
 from orangecontrib.kiedra.screen import additive, effects
+from orangecontrib.kiedra.stopping import Stopped
 from orangecontrib.kiedra.study import landscape, listing
-from orangecontrib.kiedra.study.progress import Stopped
 from orangecontrib.kiedra.study.summary import summarise
 from orangecontrib.kiedra.views.export import save_results
 from tests.genomes import SNPS, genome

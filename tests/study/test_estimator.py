@@ -15,7 +15,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from orangecontrib.kiedra import SVM, UMDA, Findings, Kiedra, WrapperCost
 from orangecontrib.kiedra.data.simulation import add_noise
-from orangecontrib.kiedra.study.progress import Stopped
+from orangecontrib.kiedra.stopping import Stopped
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import pytest
 
 from orangecontrib.kiedra import scan
 from orangecontrib.kiedra.data.simulation import Effect, simulate
-from orangecontrib.kiedra.study.progress import Stopped
+from orangecontrib.kiedra.stopping import Stopped
 
 
 def simulated(effects, rows, features, **options):

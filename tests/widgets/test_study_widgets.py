@@ -189,12 +189,24 @@ class TestKiedra(Base):
         assert self.output(widget, "findings") is None
         assert widget.Warning.stopped.is_shown()
 
+    def test_a_long_study_is_not_repeated_when_its_workflow_is_opened_again(self):
+        first, second = self.kiedra(random_state=77), self.kiedra(random_state=77)
+        with patch.object(owkiedra, "_LONG_SECONDS", 0):
+            self.send(first, "data", planted_table())
+            findings = self.output(first, "findings").findings
+        with patch("orangecontrib.kiedra.study.pipeline.select_panel", side_effect=ValueError):
+            self.send(second, "data", planted_table())
+            assert self.output(second, "findings").findings == findings
+        assert [each.Information.resumed.is_shown() for each in (first, second)] == [False, True]
+        ours, theirs = (self.output(each, "model")(planted_table()) for each in (first, second))
+        np.testing.assert_array_equal(ours, theirs)
+
     def test_deletion_in_mid_run_ends_the_study(self):
         widget, ended, real = self.kiedra(runs=1000), Event(), owkiedra.run_study
 
-        def run_study(*arguments):
+        def run_study(*arguments, **options):
             try:
-                return real(*arguments)
+                return real(*arguments, **options)
             finally:
                 ended.set()
 

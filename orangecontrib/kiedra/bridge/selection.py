@@ -14,6 +14,7 @@ from orangecontrib.kiedra.bridge.tables import study_inputs, with_features
 from orangecontrib.kiedra.study.findings import Findings
 from orangecontrib.kiedra.study.progress import Progress
 from orangecontrib.kiedra.study.recipe import Recipe
+from orangecontrib.kiedra.study.store import Store
 
 if TYPE_CHECKING:
     from orangecontrib.kiedra.study.estimator import Kiedra
@@ -37,6 +38,7 @@ def run_study(
     watch: Callable[[Progress], None] | None = None,
     stop: Callable[[], bool] | None = None,
     outcome: str | None = None,
+    store: Store | None = None,
 ) -> Kiedra:
     """Fit a study, with the roles that the table's columns carry."""
     inputs = study_inputs(data)
@@ -44,7 +46,8 @@ def run_study(
         recipe.build(inputs.keep, outcome or inputs.outcome),
         labelled_rows(test_data, data),
     )
-    return study.fit(inputs.X, inputs.y, inputs.groups, test=test, watch=watch, stop=stop)
+    rows = inputs.X, inputs.y, inputs.groups
+    return study.fit(*rows, test=test, watch=watch, stop=stop, store=store)
 
 
 class SelectPanel(Preprocess):

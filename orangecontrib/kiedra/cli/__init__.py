@@ -9,7 +9,7 @@ from importlib import import_module
 
 from orangecontrib.kiedra.cli.options import parser
 from orangecontrib.kiedra.cli.printing import INTERRUPTED, tell
-from orangecontrib.kiedra.study.progress import Stopped
+from orangecontrib.kiedra.stopping import Stopped
 
 
 def main(argv: Sequence[str] | None = None) -> int:

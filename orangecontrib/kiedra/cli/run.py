@@ -2,6 +2,7 @@
 
 import signal
 import sys
+import time
 from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -14,7 +15,7 @@ from tqdm import tqdm
 
 from orangecontrib.kiedra import search
 from orangecontrib.kiedra.cli.printing import INTERRUPTED, print_findings, tell
-from orangecontrib.kiedra.cli.saving import prepare_folder, save
+from orangecontrib.kiedra.cli.saving import prepare_folder, save, store_in
 from orangecontrib.kiedra.data.limits import SNP_COLUMNS
 from orangecontrib.kiedra.data.on_disk import feature_count
 from orangecontrib.kiedra.data.reading import read_table
@@ -25,6 +26,7 @@ from orangecontrib.kiedra.study.recipe import Recipe
 from orangecontrib.kiedra.views.provenance import Provenance
 
 CONNECT_SECONDS = 10
+_LOG_SECONDS = 60
 
 
 def main(options: Namespace) -> int:
@@ -62,7 +64,8 @@ def main(options: Namespace) -> int:
             stack.enter_context(_cluster(options.scheduler))
         interrupted = stack.enter_context(_interruption())
         watch = stack.enter_context(_progress_bar())
-        study.fit(X, y, groups, test=test, watch=watch, stop=interrupted.is_set)
+        store = None if options.out is None else store_in(options.out)
+        study.fit(X, y, groups, test=test, watch=watch, stop=interrupted.is_set, store=store)
 
     try:
         print_findings(study.findings_, options.json)
@@ -70,6 +73,8 @@ def main(options: Namespace) -> int:
         if options.out is not None:
             results = study.findings_, study.associations_, study.model_
             save(options.out, *results, provenance, stopped=interrupted.is_set())
+            if store and study.findings_.finished:
+                store.forget()
     return INTERRUPTED if interrupted.is_set() else 0
 
 
@@ -137,18 +142,27 @@ def _interruption() -> Iterator[Event]:
 
 @contextmanager
 def _progress_bar() -> Iterator[Callable[[Progress], None]]:
-    """A bar on a terminal; elsewhere, only one line if there is compiling to wait for."""
-    layout = "{percentage:3.0f}% |{bar:30}| {elapsed} {desc}"
-    hidden, told = not sys.stderr.isatty(), Event()
+    """A bar on a terminal; elsewhere, a line if there is compiling to wait for, and each minute."""
+    layout = "{percentage:3.0f}% |{bar:20}| {elapsed} {desc}"
+    hidden, told, due = not sys.stderr.isatty(), Event(), time.monotonic() + _LOG_SECONDS
     with tqdm(total=1, bar_format=layout, leave=False, miniters=0, disable=hidden) as bar:
 
         def watch(progress: Progress) -> None:
+            nonlocal due
             with bar.get_lock():
-                if hidden and progress.stage == COMPILING and not told.is_set():
-                    told.set()
-                    tell(f"{COMPILING}.")
-                if not hidden and progress.stage != bar.desc:
-                    bar.set_description_str(progress.stage)
-                bar.update(max(progress.fraction - bar.n, 0))
+                if progress.note:
+                    bar.clear()
+                    tell(progress.note)
+                if not hidden:
+                    is_new_stage = not bar.desc.startswith(progress.stage)
+                    bar.set_description_str(str(progress), refresh=is_new_stage)
+                    bar.update(max(progress.fraction - bar.n, 0))
+                elif progress.stage == COMPILING:
+                    if not told.is_set():
+                        told.set()
+                        tell(f"{COMPILING}.")
+                elif time.monotonic() >= due:
+                    due = time.monotonic() + _LOG_SECONDS
+                    tell(f"{progress.fraction:.0%}: {progress}.")
 
         yield watch

@@ -9,6 +9,7 @@ import pandas as pd
 from orangecontrib.kiedra.cli.printing import tell
 from orangecontrib.kiedra.study.findings import Findings
 from orangecontrib.kiedra.study.model import PanelModel
+from orangecontrib.kiedra.study.store import Store
 from orangecontrib.kiedra.views.provenance import Provenance
 
 
@@ -24,6 +25,11 @@ def prepare_folder(folder: Path, inputs: Collection[Path]) -> None:
         raise ValueError(
             f"Cannot save in {folder} ({error.strerror}); give --out a writable folder."
         ) from error
+
+
+def store_in(folder: Path) -> Store:
+    """Where a study's finished work waits until its results are saved."""
+    return Store(folder / "unfinished")
 
 
 def save(

@@ -12,6 +12,8 @@ import pandas as pd
 from bed_reader import open_bed
 from numpy.typing import NDArray
 
+from orangecontrib.kiedra.stopping import checked
+
 from .files import open_text
 from .limits import check_genotypes
 from .sites import Sites
@@ -31,15 +33,24 @@ class Bed:
     samples: int
     sites: Sites
 
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return tuple(map(self.path.with_suffix, (self.path.suffix, ".bim", ".fam")))
+
     def packed(self) -> NDArray[np.uint8]:
         """All SNPs' bytes. Those that are read count as memory for as long as this is held."""
+        if not self.path.is_file() or self.path.stat().st_mtime_ns > self.stamp:
+            raise ValueError(
+                f"'{self.path}' has changed or cannot be reached; leave it as it is during a "
+                "study, and on a cluster give every worker the same storage under the same path."
+            )
         shape = len(self.sites.names), -(-self.samples // 4)
         return np.asarray(np.memmap(str(self.path), np.uint8, "r", len(HEADER), shape))
 
     def blocks(self, count: int) -> Iterator[slice]:
         """Cut so many SNPs into parts that are read at once."""
         width = 4 * _BLOCK_BYTES // self.samples + 1
-        return (slice(start, start + width) for start in range(0, max(count, 1), width))
+        return checked(slice(start, start + width) for start in range(0, max(count, 1), width))
 
     def values(self, rows: Indices, snps: Indices) -> NDArray[np.float32]:
         """The copies of each SNP's allele, as (rows, snps); NaN is missing."""

@@ -15,9 +15,8 @@ from scipy.special import ndtri_exp
 from orangecontrib.kiedra.ranks import Indices, Numbers
 from orangecontrib.kiedra.screen import additive
 from orangecontrib.kiedra.screen.null_model import NullModel
-from orangecontrib.kiedra.screen.scanning import Spread
 from orangecontrib.kiedra.screen.tails import log_tail
-from orangecontrib.kiedra.tasks import Stage, Task
+from orangecontrib.kiedra.tasks import Spread, Stage, Task
 
 _TASK_WORK, _EXACT_WORK, _TAIL_WORK, _FITTING_WORK = 3e9, 5e10, 1e10, 1e11
 _READING, _FITTING = 50, 20_000  # the work of each for one value, beside that of the design

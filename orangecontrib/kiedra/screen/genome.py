@@ -7,6 +7,8 @@ import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
 from orangecontrib.kiedra.ranks import Floats, Indices
+from orangecontrib.kiedra.stopping import checked, checkpoint
+from orangecontrib.kiedra.tasks import Spread, Stage, Task, in_turn
 
 FEWEST_SNPS = 500  # with fewer, chance blurs a kinship more than any but twins stand out
 MOST_FACTORS = 1000
@@ -33,24 +35,22 @@ class Genome:
     chromosomes: Indices
 
     @classmethod
-    def of(cls, read: Read, rows: int, chromosomes: Indices) -> Genome | None:
+    def of(
+        cls, read: Read, rows: int, chromosomes: Indices, spread: Spread = in_turn
+    ) -> Genome | None:
         """None if there are too few SNPs."""
         if (total := np.count_nonzero(chromosomes >= 0)) < FEWEST_SNPS:
             return None
-        chromosomes, parts, owners = _divided(read, chromosomes), [], []
-        for chromosome in np.unique(chromosomes[chromosomes >= 0]).tolist():
-            snps = np.flatnonzero(chromosomes == chromosome)
+        chromosomes, tasks = _divided(read, chromosomes), []
+        for number in (numbers := np.unique(chromosomes[chromosomes >= 0])).tolist():
+            snps = np.flatnonzero(chromosomes == number)
             step = len(snps) * rows // _MOST_VALUES + 1
-            values = centred(read(snps[::step]))
-            count = min(-(-MOST_FACTORS * len(snps) // total), *values.shape)
-            if count < values.shape[1]:
-                axes, sizes, _ = randomized_svd(values, count, n_iter=1, random_state=0)
-                values = axes * sizes
-            parts.append(values.T * np.float32(np.sqrt(step)))
-            owners += [chromosome] * count
-        factors = np.vstack(parts)
+            arguments = snps[::step], step, -(-MOST_FACTORS * len(snps) // total)
+            tasks.append(Task((Stage.KINSHIP, number), _factors, read, arguments))
+        parts = list(spread(tasks, 1).values())
+        factors, owners = np.vstack(parts), numbers.repeat([len(part) for part in parts])
         factors /= np.sqrt((factors**2).sum(dtype=np.float64) / rows + 1e-30)
-        return cls(factors, np.array(owners), chromosomes)
+        return cls(factors, owners, chromosomes)
 
     def components(self) -> Floats:
         """The leading principal components of the whole genome, as (components, rows)."""
@@ -68,6 +68,16 @@ class Genome:
         own, others = (((h @ axes.T) ** 2).sum(axis=0) * rows / (h**2).sum() for h in halves)
         count = np.count_nonzero(others > np.maximum(2, _SHARED * own))
         return self.components()[:count] * np.float32(np.sqrt(rows))
+
+
+def _factors(read: Read, snps: Indices, step: int, most: int) -> Floats:
+    """Up to `most` components of `snps`, each of which stands for `step` neighbours."""
+    values = centred(read(snps))
+    if (count := min(most, *values.shape)) < values.shape[1]:
+        checkpoint()
+        axes, sizes, _ = randomized_svd(values, count, n_iter=1, random_state=0)
+        values = axes * sizes
+    return values.T * np.float32(np.sqrt(step))
 
 
 def _components(factors: Floats) -> Floats:
@@ -97,7 +107,7 @@ def _divided(read: Read, chromosomes: Indices) -> Indices:
     if 2 * sizes.max() <= sizes.sum():
         return chromosomes
     snps, cuts = np.flatnonzero(chromosomes == sizes.argmax()), []
-    for part in np.array_split(np.arange(len(snps)), _SEGMENTS - 1):
+    for part in checked(np.array_split(np.arange(len(snps)), _SEGMENTS - 1)):
         part = part[max(len(part) // 2 - 1000, 0) :][:2000]
         values = centred(read(snps[part])).T
         values /= np.linalg.norm(values, axis=1, keepdims=True) + 1e-9

@@ -1,10 +1,9 @@
 """The scan: searches propose sets, order by order, and the evidence tests them."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import combinations
 from math import comb
-from typing import Any
 
 import numpy as np
 
@@ -26,10 +25,7 @@ from orangecontrib.kiedra.screen.rescoring import table_scores
 from orangecontrib.kiedra.screen.subjects import Subjects, Term
 from orangecontrib.kiedra.screen.tails import p_value
 from orangecontrib.kiedra.screen.tallies import Votes, votes_of
-from orangecontrib.kiedra.tasks import Key, Stage, Task, seed_for
-
-# Gives the results of tasks, which are the given share of the whole scan.
-Spread = Callable[[Sequence[Task], float], dict[Key, Any]]
+from orangecontrib.kiedra.tasks import Key, Spread, Stage, Task, seed_for
 
 _CROWDED = 64  # promising sets that may have pushed a weaker effect off the list
 _NEIGHBOURS, _MOST_FOLLOWED = 3, 8

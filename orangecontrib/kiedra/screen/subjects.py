@@ -1,6 +1,6 @@
 """What is screened."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
@@ -13,6 +13,7 @@ from orangecontrib.kiedra.screen.basis import Basis, covariate_basis, feature_ba
 from orangecontrib.kiedra.screen.binning import coarsen
 from orangecontrib.kiedra.screen.genome import Genome
 from orangecontrib.kiedra.screen.response import Response, is_every
+from orangecontrib.kiedra.stopping import checked
 
 Term = tuple[int, ...]  # one feature, or a whole interacting set, in ascending order
 
@@ -127,11 +128,11 @@ class Subjects:
         codes = _of_rows(self.codes(features), rows)
         return feature_basis(codes, source.steps[features], source.levels[features]), codes
 
-    def blocks(self, features: Indices) -> list[Indices]:
+    def blocks(self, features: Indices) -> Iterator[Indices]:
         """`features` in parts that are small enough to be read at once."""
         rows = len(self.testable)
         width = max(_BLOCK_VALUES // rows, min(_ENOUGH_AT_ONCE, _MOST_VALUES // rows), 4)
-        return [features[start : start + width] for start in range(0, len(features), width)]
+        return checked(features[start : start + width] for start in range(0, len(features), width))
 
 
 def _of_rows(codes: Codes, rows: Indices) -> Codes:

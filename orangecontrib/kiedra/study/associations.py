@@ -36,9 +36,7 @@ def associations(data: Dataset, evidence: Evidence, workers: Workers) -> pd.Data
         snp: counted_allele(labels[snp])[1] for snp in tested[data.features.levels[tested] > 0]
     }
     members = np.array([each for found in evidence.signals for each in found.features], np.intp)
-    effects = additive_effects(
-        null, tested, members, of_labels, lambda tasks, part: workers.all(tasks, part * _SHARE)
-    )
+    effects = additive_effects(null, tested, members, of_labels, workers.spread(_SHARE))
     snps = np.flatnonzero(is_snp[origins])
     places = np.searchsorted(tested, origins[snps])
     effects = Effects._make(np.asarray(line)[places] for line in effects)

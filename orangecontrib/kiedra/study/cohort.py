@@ -23,13 +23,18 @@ from orangecontrib.kiedra.wrapper.metrics import Predictions
 
 @dataclass(frozen=True, eq=False)
 class Cohort:
-    """Some `rows` of a table, with the truth and unit of each; `read` gives features of them."""
+    """Some `rows` of a table, with the truth and unit of each; `read` gives features of them.
+
+    Of further rows, `table` is what the user gave, and `whole` its features that are in memory.
+    """
 
     read: Callable[[Indices], NewRows]
     rows: Indices
     truth: NDArray[Any]
     units: Indices
     notes: tuple[str, ...] = ()
+    table: Any = None
+    whole: NewRows | None = None
 
     @classmethod
     def within(cls, data: Dataset, rows: Indices) -> Cohort:
@@ -68,9 +73,8 @@ class Cohort:
                 "Left out of the test score, as training rows or of a training row's patient: "
                 f"{counted(len(again), 'test row')} ({numbered(again + 1)})."
             )
-        return cls(
-            partial(_read, data, X, rows), rows, target.truth[rows], units[rows], tuple(notes)
-        )
+        read = partial(_read, data, X, rows)
+        return cls(read, rows, target.truth[rows], units[rows], tuple(notes), X, whole)
 
     def predicted_by(self, predictor: Predictor) -> Predictions:
         """What `predictor` says of the rows."""

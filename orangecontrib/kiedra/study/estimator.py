@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -25,12 +27,12 @@ from orangecontrib.kiedra.study.evaluator import Evaluator
 from orangecontrib.kiedra.study.findings import Findings
 from orangecontrib.kiedra.study.model import PanelModel
 from orangecontrib.kiedra.study.pipeline import run_pipeline
-from orangecontrib.kiedra.study.progress import Progress
+from orangecontrib.kiedra.study.progress import Monitor, Progress
 from orangecontrib.kiedra.study.protocol import PaperProtocol
 from orangecontrib.kiedra.study.ranking import with_study_pool
 from orangecontrib.kiedra.study.screening import seed_of
 from orangecontrib.kiedra.study.selection import Study
-from orangecontrib.kiedra.study.workers import Monitor, working
+from orangecontrib.kiedra.study.store import Store
 from orangecontrib.kiedra.wrapper.fitness import check_size_penalty
 from orangecontrib.kiedra.wrapper.settings import PAPER_SVM
 
@@ -160,6 +162,7 @@ class Kiedra(SelectorMixin, BaseEstimator):
         test: tuple[Any, ...] | None = None,
         watch: Callable[[Progress], None] | None = None,
         stop: Callable[[], bool] | None = None,
+        store: str | PathLike[str] | Store | None = None,
     ) -> Kiedra:
         """Do the study.
 
@@ -178,6 +181,8 @@ class Kiedra(SelectorMixin, BaseEstimator):
         stop : callable, optional
             Once it returns True, the study ends with the runs that have finished, or raises
             `Stopped` if there are none.
+        store : path, optional
+            A folder in which work is stored as it finishes. The same study goes on from there.
         """
         runs = DEFAULT_RUNS if self.runs is None else self.runs
         check_count("runs", runs, least=1)
@@ -187,7 +192,9 @@ class Kiedra(SelectorMixin, BaseEstimator):
             raise ValueError(f"The optimizer is {optimizer!r}; use one such as BMDA().")
         check_scan_settings(self.max_order, self.effort)
 
-        data = prepare(X, y, groups, () if self.keep is None else self.keep, outcome=self.outcome)
+        monitor, keep = Monitor(watch, stop), () if self.keep is None else self.keep
+        with monitor.stoppable():
+            data = prepare(X, y, groups, keep, outcome=self.outcome)
         if self.case is not None:
             data = replace(data, target=with_case(data.target, self.case))
         seed = seed_of(self.random_state)
@@ -207,8 +214,8 @@ class Kiedra(SelectorMixin, BaseEstimator):
             Cohort.like(data, *test) if test else None,
             len(np.asarray(y)),
         )
-        with working(self.n_jobs, Monitor(watch, stop)) as workers:
-            results = run_pipeline(study, workers)
+        store = store if isinstance(store, Store | None) else Store(Path(store))
+        results = run_pipeline(study, self.n_jobs, monitor, store)
         self.findings_, self.model_, self.associations_, self.held_out_ = results
 
         selected = set(self.findings_.selected)

@@ -10,6 +10,7 @@ from orangecontrib.kiedra.data import splits
 from orangecontrib.kiedra.data.dataset import Dataset
 from orangecontrib.kiedra.data.description import CLASSES, MEASUREMENT, SURVIVAL
 from orangecontrib.kiedra.search.checks import check_count
+from orangecontrib.kiedra.stopping import checkpoint
 from orangecontrib.kiedra.study.classes import Classes
 from orangecontrib.kiedra.study.outcome import Outcome
 from orangecontrib.kiedra.study.quantities import Measurement, Survival
@@ -110,7 +111,6 @@ class Evaluator:
         features: Sequence[int] | Indices,
         rng: np.random.Generator,
         size_penalty: float = 0.0,
-        checkpoint: Callable[[], None] = lambda: None,
     ) -> Fitness:
         """The cost function over `features`, cross-validated within `rows`."""
         folds = splits.folds(self.data, rows, self.cv, rng)
@@ -118,7 +118,7 @@ class Evaluator:
             self.outcome.trainer, self.learner, self.sample(rows, features)[1], folds
         )
         kept = len(self.data.kept)
-        return Fitness(validation, self.scoring, size_penalty, kept, 1, checkpoint)
+        return Fitness(validation, self.scoring, size_penalty, kept, 1)
 
     def train(
         self, rows: Indices, features: Sequence[int] | Indices, weights: Weights | None = None
@@ -137,7 +137,6 @@ class Evaluator:
         features: Sequence[int] | Indices,
         lengths: Sequence[int],
         learners: Sequence[Any],
-        checkpoint: Callable[[], None] = lambda: None,
     ) -> list[list[Predictions]]:
         """The held-out rows as each learner predicts them from the first so many `features`."""
         used, sample = self.sample(split[0], features[: max(lengths)])
@@ -156,14 +155,12 @@ class Evaluator:
 
         return [[predicted(length, variant) for variant in firsts] for length in lengths]
 
-    def predict_by_lasso(
-        self, split: splits.Split, features: Indices, checkpoint: Callable[[], None]
-    ) -> list[Predictions]:
+    def predict_by_lasso(self, split: splits.Split, features: Indices) -> list[Predictions]:
         """The held-out rows at each step of a lasso's path."""
         used, sample = self.sample(split[0], features)
         columns = sample.encoding.apply(self.data.for_learner(split[1], used))
         family = self.outcome.lasso_family(self.scoring, sample.truth)
-        return lasso_predictions(family, sample, len(self.data.kept), columns, checkpoint)
+        return lasso_predictions(family, sample, len(self.data.kept), columns)
 
     def with_kept(self, weights: Weights) -> Weights:
         """`weights`, with a 1 for each kept covariate along the last axis."""

@@ -7,12 +7,12 @@ import numpy as np
 
 from orangecontrib.kiedra.data import splits
 from orangecontrib.kiedra.significance import ALPHA
+from orangecontrib.kiedra.stopping import Stopped, checkpoint
 from orangecontrib.kiedra.study.ancestry import by_ancestry, relatedness
 from orangecontrib.kiedra.study.associations import associations
 from orangecontrib.kiedra.study.curve import Curve
 from orangecontrib.kiedra.study.evaluator import Evaluator
 from orangecontrib.kiedra.study.findings import PanelStep, Run
-from orangecontrib.kiedra.study.progress import Stopped
 from orangecontrib.kiedra.study.ranking import Ranker, Ranking
 from orangecontrib.kiedra.study.runs import SIZES, RankedRun, rank_all_rows, ranked_run
 from orangecontrib.kiedra.study.screening import scan_dataset
@@ -31,10 +31,14 @@ def select_panel(study: Study, workers: Workers) -> Selection:
     evaluator, data, monitor = study.evaluator, study.evaluator.data, workers.monitor
     share = float(np.clip(len(data.rows) * len(data.names) * study.effort / 1e6, 0.1, 0.8))
     settings = study.max_order, study.effort, study.kinship, study.seed
-    scan = scan_dataset(data, evaluator.outcome, *settings, workers, share)
-    evidence = scan.evidence
-    signals = named_signals(data, evidence, monitor.checkpoint)
-    table = associations(data, evidence, workers)  # before the runs, since a stop keeps those
+    with monitor.stoppable():  # all that can be is done before the runs, since a stop keeps those
+        scan = scan_dataset(data, evaluator.outcome, *settings, workers, share)
+        evidence = scan.evidence
+        signals, kinship = (
+            named_signals(data, evidence, checkpoint),
+            relatedness(evidence.covariates),
+        )
+        table = associations(data, evidence, workers)
     sets = evidence.null.subjects, evidence.orders, evidence.proposals
     ranking, runs = _rankings(
         study, Ranker(evaluator, study.optimizer, study.size_penalty, *sets), workers
@@ -73,7 +77,7 @@ def select_panel(study: Study, workers: Workers) -> Selection:
         ranking=tuple(ranking.panel(len(ranking.terms)).tolist()) if size else (),
         curve=_steps(evaluator, curve, ranking, variant) if size else (),
         baselines=baselines,
-        kinship=relatedness(evidence.covariates),
+        kinship=kinship,
         associations=table,
     )
 
@@ -82,7 +86,7 @@ def _rankings(study: Study, ranker: Ranker, workers: Workers) -> tuple[Ranking, 
     """The ranking on all rows, and the runs that end before a stop."""
     monitor, whole = workers.monitor, (Stage.RANKING,)
     monitor.begin(SEARCHING)
-    tasks = [Task(whole, rank_all_rows, ranker, (seed_for(study.seed, *whole), monitor))]
+    tasks = [Task(whole, rank_all_rows, ranker, (seed_for(study.seed, *whole),))]
     for number, split in enumerate(_splits(study)):
         key = Stage.RUN, number
         arguments = number, split, seed_for(study.seed, *key), monitor

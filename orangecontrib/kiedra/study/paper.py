@@ -7,13 +7,14 @@ import numpy as np
 
 from orangecontrib.kiedra.data import splits
 from orangecontrib.kiedra.search import evolve
+from orangecontrib.kiedra.stopping import Stopped, checkpoint
 from orangecontrib.kiedra.study.consensus import relevance_and_stability
 from orangecontrib.kiedra.study.cost import default_size_penalty
 from orangecontrib.kiedra.study.findings import Run
-from orangecontrib.kiedra.study.progress import Stopped
+from orangecontrib.kiedra.study.progress import Monitor
 from orangecontrib.kiedra.study.protocol import PaperProtocol
 from orangecontrib.kiedra.study.selection import SEARCHING, Selection, Study, Vote
-from orangecontrib.kiedra.study.workers import Monitor, Workers
+from orangecontrib.kiedra.study.workers import Workers
 from orangecontrib.kiedra.tasks import Stage, Task, generator_for, seed_for
 from orangecontrib.kiedra.wrapper.machine import Indices
 from orangecontrib.kiedra.wrapper.metrics import Predictions, pooled
@@ -57,13 +58,13 @@ def _run(
     rng, features, penalty = np.random.default_rng(seed), data.candidates, study.size_penalty
     if penalty is None:
         penalty = default_size_penalty(len(rows), len(features))
-    fitness = evaluator.fitness(rows, features, rng, penalty, monitor.checkpoint)
+    fitness = evaluator.fitness(rows, features, rng, penalty)
     for snapshot in evolve(study.optimizer, fitness, len(features), rng):
-        monitor.report(number, snapshot.history)
+        monitor.report(run=number, history=snapshot.history)
 
     best, used = snapshot.best, features[snapshot.best > 0]
     predictions = evaluator.train(rows, features, best).predict_rows(data, held_out)
-    monitor.checkpoint()
+    checkpoint()
     with_all = evaluator.train(rows, features).predict_rows(data, held_out)
     record = Run(
         weights={data.names[f]: float(w) for f, w in zip(used, best[best > 0], strict=True)},

@@ -3,38 +3,32 @@
 from dataclasses import asdict, replace
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 import pandas as pd
-import scipy
-import sklearn
 
-from orangecontrib.kiedra import __version__
 from orangecontrib.kiedra.study import notes
+from orangecontrib.kiedra.study.conclusion import Columns, Conclusion
 from orangecontrib.kiedra.study.consensus import co_selection
 from orangecontrib.kiedra.study.dependencies import tested_dependencies
 from orangecontrib.kiedra.study.effects import PanelRegression, clearest
 from orangecontrib.kiedra.study.evaluator import Evaluator
 from orangecontrib.kiedra.study.findings import Findings, HeldOut
+from orangecontrib.kiedra.study.identity import VERSIONS, identity_of
 from orangecontrib.kiedra.study.landscape import landscape
 from orangecontrib.kiedra.study.listing import with_listed_features
 from orangecontrib.kiedra.study.markers import marker
 from orangecontrib.kiedra.study.model import PanelModel, cross_validated
 from orangecontrib.kiedra.study.panel import select_panel
 from orangecontrib.kiedra.study.paper import select_as_published
+from orangecontrib.kiedra.study.progress import Monitor
 from orangecontrib.kiedra.study.selection import Selection, Study
-from orangecontrib.kiedra.study.validation import on_held_out_rows, on_test_rows
-from orangecontrib.kiedra.study.workers import Workers
+from orangecontrib.kiedra.study.store import Store
+from orangecontrib.kiedra.study.validation import held_out_table, on_held_out_rows, on_test_rows
+from orangecontrib.kiedra.study.workers import Workers, working
 from orangecontrib.kiedra.wrapper.settings import SVM
 
 _METHODS = {"BMDA": "Kiedra", "UMDA": "wKiera"}
-_VERSIONS = {
-    "orange3-kiedra": __version__,
-    "numpy": np.__version__,
-    "scipy": scipy.__version__,
-    "scikit-learn": sklearn.__version__,
-    "numba": numba.__version__,
-}
+_CONCLUSION = "conclusion"
 
 
 class Results(NamedTuple):
@@ -46,8 +40,29 @@ class Results(NamedTuple):
     held_out: pd.DataFrame
 
 
-def run_pipeline(study: Study, workers: Workers) -> Results:
-    """Do the study. A stop keeps the finished runs; without any, it raises `Stopped`."""
+def run_pipeline(
+    study: Study, n_jobs: int | None, monitor: Monitor, store: Store | None
+) -> Results:
+    """Do what is left of the study. A stop keeps the finished runs, or raises `Stopped`."""
+    stored = None
+    if store and (identity := identity_of(study)):
+        monitor.report(note=store.note(identity))
+        stored = store.open(identity)
+    with working(n_jobs, monitor, stored) as workers:
+        if stored and (conclusion := stored.load(_CONCLUSION, Conclusion)):
+            evaluator = study.evaluator.with_learner(conclusion.learner)
+            calibration = conclusion.findings.calibration
+            model = PanelModel.train(evaluator, conclusion.panel, calibration, study.seed)
+        else:
+            conclusion, model = _conclude(study, workers)
+            if stored and conclusion.findings.finished:
+                stored.conclude(_CONCLUSION, conclusion)
+    held_out = held_out_table(study.evaluator, conclusion.rows, conclusion.predictions)
+    associations = conclusion.associations.frame() if conclusion.associations else None
+    return Results(conclusion.findings, model, associations, held_out)
+
+
+def _conclude(study: Study, workers: Workers) -> tuple[Conclusion, PanelModel]:
     if study.protocol is None:
         selection = select_panel(study, workers)
     else:
@@ -56,13 +71,14 @@ def run_pipeline(study: Study, workers: Workers) -> Results:
         selection = replace(selection, learner=learner, calibration=calibration)
     evaluator = study.evaluator.with_learner(selection.learner)
     model = PanelModel.train(evaluator, selection.panel, selection.calibration, study.seed)
-    held_out, predictions = on_held_out_rows(study, selection)
-    findings = _findings(study, selection, model, held_out)
+    findings = _findings(study, selection, model, on_held_out_rows(study, selection))
     findings = with_listed_features(findings, evaluator.data, selection)
     findings = _with_effects(findings, evaluator, selection)
     # Through JSON, so that findings equal their saved copy.
     findings = Findings.from_dict(findings.to_dict())
-    return Results(findings, model, selection.associations, predictions)
+    snps = None if selection.associations is None else Columns.of(selection.associations)
+    chosen = selection.panel, selection.learner, selection.rows, selection.predictions
+    return Conclusion(findings, *chosen, snps), model
 
 
 def _findings(study: Study, selection: Selection, model: PanelModel, held_out: HeldOut) -> Findings:
@@ -107,7 +123,7 @@ def _findings(study: Study, selection: Selection, model: PanelModel, held_out: H
             *(notes.on_scan(data, scan) if scan else ()),
             *test_notes,
         ),
-        versions=_VERSIONS,
+        versions=VERSIONS,
     )
 
 

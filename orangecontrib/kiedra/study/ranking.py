@@ -10,6 +10,7 @@ from orangecontrib.kiedra.screen.null_model import NullModel
 from orangecontrib.kiedra.screen.subjects import Subjects, Term
 from orangecontrib.kiedra.search import Optimizer, Snapshot, Start, evolve
 from orangecontrib.kiedra.search.marginals import BinaryOptimizer
+from orangecontrib.kiedra.stopping import checkpoint
 from orangecontrib.kiedra.study.evaluator import Evaluator
 from orangecontrib.kiedra.study.shortlist import Shortlist
 from orangecontrib.kiedra.wrapper.machine import Indices
@@ -99,6 +100,7 @@ class Ranker:
     ) -> Snapshot:
         for snapshot in evolve(self.optimizer, fitness, len(chances), rng, start=Start(chances)):
             watch(history := snapshot.history)
+            checkpoint()
             if len(history) > 2 and history[-1] - history[-2] < PENALTY:
                 break
         return snapshot

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from orangecontrib.kiedra.data.splits import Split
+from orangecontrib.kiedra.study.progress import Monitor
 from orangecontrib.kiedra.study.ranking import Ranker, Ranking
 from orangecontrib.kiedra.study.variants import interacting_groups
-from orangecontrib.kiedra.study.workers import Monitor
 from orangecontrib.kiedra.wrapper.machine import Indices
 from orangecontrib.kiedra.wrapper.metrics import Predictions
 
@@ -26,10 +26,10 @@ class RankedRun:
     by_lasso: list[Predictions]
 
 
-def rank_all_rows(ranker: Ranker, seed: np.random.SeedSequence, monitor: Monitor) -> Ranking:
+def rank_all_rows(ranker: Ranker, seed: np.random.SeedSequence) -> Ranking:
     """The ranking that the study's panel is cut from."""
     rows = np.arange(len(ranker.evaluator.data.rows))
-    return ranker.rank(rows, np.random.default_rng(seed), lambda _: monitor.checkpoint())
+    return ranker.rank(rows, np.random.default_rng(seed), lambda _: None)
 
 
 def ranked_run(
@@ -37,28 +37,18 @@ def ranked_run(
 ) -> RankedRun:
     """Rank on the training rows, and predict the held-out rows from panels of all `SIZES`."""
     evaluator, data, rng = ranker.evaluator, ranker.evaluator.data, np.random.default_rng(seed)
-
-    def watch(history: tuple[float, ...]) -> None:
-        monitor.report(number, history)
-        monitor.checkpoint()
-
-    ranking = ranker.rank(split[0], rng, watch)
+    ranking = ranker.rank(
+        split[0], rng, lambda history: monitor.report(run=number, history=history)
+    )
     rows, held_out = split = evaluator.some_of(split[0], rng), split[1]
     learners = evaluator.variants(interacting_groups(ranking.terms, data.names))
     lengths = [len(ranking.panel(size)) for size in SIZES]
-    by_size = evaluator.predict_prefixes(
-        split, ranking.panel(SIZES[-1]), lengths, learners, monitor.checkpoint
-    )
-    (with_all,) = evaluator.predict_prefixes(
-        split,
-        data.at_once,
-        [len(data.at_once)],
-        evaluator.variants(),
-        monitor.checkpoint,
-    )
+    by_size = evaluator.predict_prefixes(split, ranking.panel(SIZES[-1]), lengths, learners)
+    every = data.at_once
+    (with_all,) = evaluator.predict_prefixes(split, every, [len(every)], evaluator.variants())
     # Of SNPs on disk, the lasso sees a sample, and so it must see the run's best too.
-    seen = np.union1d(data.at_once, ranking.features)
-    by_lasso = evaluator.predict_by_lasso(split, seen, monitor.checkpoint)
+    seen = np.union1d(every, ranking.features)
+    by_lasso = evaluator.predict_by_lasso(split, seen)
     best = ranking.weights > 0
     fitness = evaluator.with_learner(learners[-1]).fitness(rows, ranking.features[best], rng)
     score = fitness.score(ranking.weights[best])

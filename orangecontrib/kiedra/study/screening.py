@@ -12,13 +12,15 @@ from orangecontrib.kiedra.data.limits import MIN_ROWS
 from orangecontrib.kiedra.data.packed_source import PackedSource
 from orangecontrib.kiedra.data.preparation import prepare
 from orangecontrib.kiedra.data.wording import listed
-from orangecontrib.kiedra.screen.genome import Genome
+from orangecontrib.kiedra.screen.genome import FEWEST_SNPS, Genome
 from orangecontrib.kiedra.screen.scanning import Scan, scan_subjects
 from orangecontrib.kiedra.screen.subjects import Subjects
 from orangecontrib.kiedra.study.evaluator import outcome_of
 from orangecontrib.kiedra.study.outcome import Outcome
-from orangecontrib.kiedra.study.progress import Progress
-from orangecontrib.kiedra.study.workers import Monitor, Workers, working
+from orangecontrib.kiedra.study.progress import Monitor, Progress
+from orangecontrib.kiedra.study.workers import Workers, working
+
+_KINSHIP_SHARE = 0.02  # of all progress
 
 
 def scan(
@@ -40,9 +42,9 @@ def scan(
 
     The parameters are those of `Kiedra` and its `fit`. A stop raises `Stopped`.
     """
-    data = prepare(X, y, groups, keep, outcome=outcome)
-    seed = seed_of(random_state)
-    with working(n_jobs, Monitor(watch, stop)) as workers:
+    monitor = Monitor(watch, stop)
+    with monitor.stoppable(), working(n_jobs, monitor) as workers:
+        data, seed = prepare(X, y, groups, keep, outcome=outcome), seed_of(random_state)
         settings = max_order, effort, kinship, seed
         return scan_dataset(data, outcome_of(data, y), *settings, workers, 1.0)
 
@@ -58,10 +60,13 @@ def scan_dataset(
     share: float,
 ) -> Scan:
     """Scan all rows, as `share` of the work that is being watched."""
-    workers.monitor.begin("Scanning for interactions")
-    rows, source = np.arange(len(data.rows)), data.features
+    rows, source, genome = np.arange(len(data.rows)), data.features, None
     chromosomes = chromosomes_of(source, data.candidates, len(rows))
-    genome = Genome.of(partial(source.floats, rows), len(rows), chromosomes) if kinship else None
+    if kinship and np.count_nonzero(chromosomes >= 0) >= FEWEST_SNPS:
+        workers.monitor.begin("Estimating the kinship")
+        spread = workers.spread(_KINSHIP_SHARE)
+        genome = Genome.of(partial(source.floats, rows), len(rows), chromosomes, spread)
+    workers.monitor.begin("Scanning for interactions")
     packed = source.genotypes if isinstance(source, PackedSource) else None
     known = chromosomes, data.kept, data.units, genome, packed
     subjects = Subjects(source, outcome.response, data.candidates, *known)
@@ -72,9 +77,7 @@ def scan_dataset(
             f"Too few rows of each outcome have a value for {listed(gapped)} to adjust for it; "
             "fill those cells, or keep fewer covariates."
         )
-    return scan_subjects(
-        subjects, max_order, effort, seed, lambda tasks, part: workers.all(tasks, part * share)
-    )
+    return scan_subjects(subjects, max_order, effort, seed, workers.spread(share))
 
 
 def seed_of(random_state: Any) -> int:

@@ -8,6 +8,7 @@ from AnyQt.QtWidgets import QFileDialog, QSplitter, QTextBrowser
 from Orange.base import Learner, Model
 from Orange.data import Table
 from Orange.evaluation import Results
+from Orange.misc.environ import cache_dir
 from Orange.preprocess import Preprocess
 from Orange.preprocess.score import Scorer
 from Orange.widgets import gui
@@ -19,8 +20,10 @@ from orangecontrib.kiedra.bridge.selection import RelevanceScorer, SelectPanel, 
 from orangecontrib.kiedra.bridge.signals import Search, StudyResult
 from orangecontrib.kiedra.bridge.tables import with_features
 from orangecontrib.kiedra.bridge.targets import class_labels
-from orangecontrib.kiedra.study.progress import Progress, Stopped
+from orangecontrib.kiedra.stopping import Stopped
+from orangecontrib.kiedra.study.progress import Progress
 from orangecontrib.kiedra.study.recipe import Recipe
+from orangecontrib.kiedra.study.store import RESUMED, Store
 from orangecontrib.kiedra.views.answer import findings_html
 from orangecontrib.kiedra.views.convergence import ConvergencePlot
 from orangecontrib.kiedra.views.curves import draw_curves
@@ -34,14 +37,17 @@ from orangecontrib.kiedra.widgets.support import Task, TaskWidget, icon_path, pl
 
 REDRAW_MS = 200
 _MOST_MARKERS = 24
+_LONG_SECONDS, _KEPT_DAYS = 5, 90
 
 
 def study(recipe: Recipe, data: Table, test_data: Table | None, task: Task) -> StudyResult:
     def watch(progress: Progress) -> None:
-        task.progress(progress.fraction, progress.stage)
+        task.progress(progress.fraction, str(progress))
         task.show(progress)
 
-    fitted = run_study(recipe, data, test_data, watch, task.stopped)
+    store = Store(Path(cache_dir(), "kiedra"), delay=_LONG_SECONDS)
+    store.forget(unused_days=_KEPT_DAYS)
+    fitted = run_study(recipe, data, test_data, watch, task.stopped, store=store)
     return StudyResult(
         fitted.findings_, data, fitted.associations_, fitted.model_, fitted.held_out_
     )
@@ -84,11 +90,12 @@ class OWKiedra(PictureTabs, TaskWidget):
         )
 
     class Warning(OWWidget.Warning):
-        stopped = Msg("Stopped before any run had finished; press Run again to start over.")
+        stopped = Msg("Stopped before any run had finished; press Run again to go on.")
         data_unused = Msg("Data is not used: the optimizer's cost function brings its own.")
 
     class Information(OWWidget.Information):
         paper = Msg("The Paper preset replaces the settings of the widgets before this one.")
+        resumed = Msg("This study's earlier work was used, from Orange's cache.")
         saved = Msg("Saved to {}.")
 
     settings_version = 1
@@ -204,7 +211,9 @@ class OWKiedra(PictureTabs, TaskWidget):
             output.send(None)
 
     def on_partial_result(self, result: Progress) -> None:
-        self._stage = f"{result.stage}… {result.fraction:.0%}"
+        self._stage = f"{result.fraction:.0%}: {result}…"
+        if result.note == RESUMED:
+            self.Information.resumed()
         if result.run is not None:
             self._undrawn[result.run] = result.history
         if not self._redraw.isActive():

@@ -1,11 +1,10 @@
 """The cost function that an optimizer maximizes."""
 
-from collections.abc import Callable
-
 import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
 from numpy.typing import ArrayLike, NDArray
 
+from orangecontrib.kiedra.stopping import checkpoint
 from orangecontrib.kiedra.wrapper.learners import CrossValidation
 from orangecontrib.kiedra.wrapper.metrics import check_metric, score_parts
 from orangecontrib.kiedra.wrapper.sample import Weights
@@ -21,8 +20,7 @@ class Fitness:
     """``(1 - size_penalty) * score + size_penalty * (1 - mean weight)`` for batches of weights.
 
     The score is the mean over the folds. The sample's last `kept` features always have weight 1,
-    and candidates have no entry for them. `checkpoint` is called before each evaluation, and
-    may raise to end the work.
+    and candidates have no entry for them.
 
     Attributes
     ----------
@@ -37,13 +35,11 @@ class Fitness:
         size_penalty: float = 0.0,
         kept: int = 0,
         n_jobs: int | None = 1,
-        checkpoint: Callable[[], None] = lambda: None,
     ) -> None:
         check_metric(scoring)
         check_size_penalty(size_penalty)
         self.validation, self.scoring = validation, scoring
         self.size_penalty, self.n_jobs = size_penalty, n_jobs
-        self.checkpoint = checkpoint
         self.n_variables = int(validation.sample.encoding.feature.max(initial=-1)) + 1 - kept
         self.computed = 0
         self._kept = np.ones(kept)
@@ -70,7 +66,7 @@ class Fitness:
 
     def score(self, candidate: Weights) -> float:
         """One candidate's score, past the cache."""
-        self.checkpoint()
+        checkpoint()
         validation = self.validation
         predictions = validation.predict(np.concatenate([candidate, self._kept]))
         by_fold = score_parts(self.scoring, validation.truth, predictions, validation.folds)

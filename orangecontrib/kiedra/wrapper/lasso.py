@@ -1,12 +1,13 @@
 """The lasso's path by coordinate descent (Friedman, Hastie and Tibshirani, 2010)."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 from numpy import float32
 from numpy.typing import NDArray
 
 from orangecontrib.kiedra.compiling import compiled
+from orangecontrib.kiedra.stopping import checkpoint
 from orangecontrib.kiedra.wrapper.kernels import Floats
 from orangecontrib.kiedra.wrapper.metrics import Numbers, Predictions
 from orangecontrib.kiedra.wrapper.regression import Family
@@ -20,7 +21,7 @@ _LEAST_WEIGHT = 0.01  # which keeps Newton's steps short where rows are already 
 
 
 def lasso_predictions(
-    family: Family, sample: Sample, free: int, columns: Floats, checkpoint: Callable[[], None]
+    family: Family, sample: Sample, free: int, columns: Floats
 ) -> list[Predictions]:
     """For new `columns`, at each of the `PENALTIES`. The last `free` features have no penalty."""
     (centred, centre), feature = sample.centred, sample.encoding.feature
