@@ -1,13 +1,27 @@
 import runpy
+import subprocess
+import sys
 from pathlib import Path
 
 from setuptools import find_namespace_packages, setup
+from setuptools.command.build_py import build_py
 
 HERE = Path(__file__).parent
 PACKAGE = "orangecontrib.kiedra"
 README = HERE / "README.md"
 LINUX_ARM = 'sys_platform == "linux" and platform_machine == "aarch64"'
 NOT_LINUX_ARM = 'sys_platform != "linux" or platform_machine != "aarch64"'
+
+
+class BuildWithKernels(build_py):
+    def run(self):
+        super().run()
+        root = HERE if self.editable_mode else self.build_lib
+        # If this fails, the first study compiles them.
+        subprocess.run(
+            [sys.executable, "-B", "-m", f"{PACKAGE}.precompiling"], cwd=root, check=False
+        )
+
 
 setup(
     name="orange3-kiedra",
@@ -20,7 +34,9 @@ setup(
     # Orange needs openTSNE, which has no wheel for 3.15; nor have pgenlib and cyvcf2.
     python_requires=">=3.14",
     packages=[
-        *find_namespace_packages(include=[f"{PACKAGE}*"], exclude=["*.__pycache__"]),
+        *find_namespace_packages(
+            include=[f"{PACKAGE}*"], exclude=["*.__pycache__", "*.precompiled"]
+        ),
         f"{PACKAGE}.icons",
         f"{PACKAGE}.doc",
         f"{PACKAGE}.doc.widgets",
@@ -30,6 +46,7 @@ setup(
         f"{PACKAGE}.icons": "icons",
         f"{PACKAGE}.doc": "doc",
     },
+    cmdclass={"build_py": BuildWithKernels},
     package_data={"": ["*.svg", "*.md", "*.png", "*.ows", "*.jinja"]},
     # scripts/check_installs.py --lowest runs the tests on exactly these versions.
     install_requires=[
