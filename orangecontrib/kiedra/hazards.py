@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from orangecontrib.kiedra.newton import halved_step
+
 Numbers = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
@@ -74,9 +76,7 @@ class RiskSets:
             gradient -= ridge * slopes
             step = np.linalg.solve(information + ridge * np.eye(len(design)), gradient)
             decrement, before = step @ gradient, level
-            while (level := height(slopes + step)) < before - 0.01:
-                step /= 2
-            slopes = slopes + step
+            slopes, level = halved_step(height, slopes, step, before - 0.01)
             if decrement < 0.02 or level <= before:
                 break
         return slopes

@@ -12,7 +12,7 @@ from orangecontrib.kiedra.screen.bits import overlaps, pack
 from orangecontrib.kiedra.screen.extending import extend
 from orangecontrib.kiedra.screen.plan import Planner
 from orangecontrib.kiedra.screen.rescoring import table_scores
-from orangecontrib.kiedra.screen.tallies import rounded, votes_of
+from orangecontrib.kiedra.screen.tallies import votes_of, whole_votes
 
 
 def planted(features, members, rows=1500, seed=0):
@@ -41,7 +41,7 @@ def score_by_definition(codes, residuals, members):
         own[feature] = np.linalg.qr(marks)[0] * np.sqrt(len(marks))
     cell = 3 ** np.arange(len(base)) @ codes[base]
     parts, freedom = np.zeros((3, 3)), 0
-    for weights in rounded(residuals):
+    for weights in whole_votes(residuals):
         damping = 4 * (weights**4).sum() / (weights**2).sum()
         for rows in (cell == each for each in np.unique(cell)):
             variance = (weights[rows] ** 2).sum()
@@ -85,8 +85,8 @@ def test_extensions_have_the_scores_of_the_definition(seed, size, contrasts, row
 def test_rounding_keeps_the_sum_and_most_of_the_residuals():
     residuals = np.random.default_rng(0).lognormal(size=(1, 2000))
     residuals -= residuals.mean()
-    assert rounded(residuals).sum() == 0
-    assert np.corrcoef(rounded(residuals), residuals)[0, 1] > 0.95
+    assert whole_votes(residuals).sum() == 0
+    assert np.corrcoef(whole_votes(residuals), residuals)[0, 1] > 0.95
 
 
 @pytest.mark.parametrize("members", [(0, 599), (127, 128), (3, 300, 598), (0, 1, 2)])

@@ -8,7 +8,7 @@ from statsmodels.duration.hazard_regression import PHReg
 
 from orangecontrib.kiedra import Kiedra
 from orangecontrib.kiedra.data.description import Description
-from orangecontrib.kiedra.views.cells import hazard_ratio, odds_ratio, read_cells
+from orangecontrib.kiedra.views.cells import cell_readings, hazard_ratio, odds_ratio
 from tests.example_findings import synergy
 from tests.planted import planted_outcome
 
@@ -34,7 +34,7 @@ def test_a_small_cell_without_the_rare_class_does_not_favour_it():
 @pytest.mark.parametrize(("case", "shown"), [(None, "die"), ("live", "live")])
 def test_a_grid_has_the_odds_of_the_cases(case, shown):
     outcome = Description("classes", ("die", "live"), {}, case=case)
-    assert f"rows of class “{shown}” /" in read_cells(synergy("AB"), outcome, None).caption
+    assert f"rows of class “{shown}” /" in cell_readings(synergy("AB"), outcome, None).caption
 
 
 def grid(outcome):
@@ -42,7 +42,7 @@ def grid(outcome):
     findings = Kiedra(runs=1).fit(X, y).findings_
     (pair,) = findings.interactions
     inside = (X[list(pair.features)] == [int(value) for value in pair.cells[0].values]).all(axis=1)
-    return pair, read_cells(pair, findings.description, None).cells[0], y, inside
+    return pair, cell_readings(pair, findings.description, None).cells[0], y, inside
 
 
 def test_a_cell_of_a_measurement_has_its_mean_and_students_interval():

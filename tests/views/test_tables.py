@@ -29,3 +29,5 @@ def test_a_genotype_file_is_recorded_with_those_that_are_read_beside_it(write):
     inputs = dict(Provenance.of_files(paths[:1]).inputs)
     assert list(inputs) == ["a.pgen", "a.pvar.zst", "a.psam"]
     assert len(set(inputs.values())) == 3
+    write("a.pvar", "")
+    assert list(dict(Provenance.of_files(paths[:1]).inputs)) == ["a.pgen", "a.pvar", "a.psam"]

@@ -22,7 +22,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         return import_module(f"{__name__}.{options.command}").main(options)
     except KeyboardInterrupt, Stopped:
-        tell("kiedra: Stopped before any run had finished.")
+        tell(f"kiedra: {Stopped()}")
         return INTERRUPTED
     except MemoryError:
         tell("kiedra: The memory ran out; use fewer rows, features or --jobs.")

@@ -8,12 +8,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from orangecontrib.kiedra.quantiles import rank_groups
+
 from .description import MEASUREMENT, Description
 from .formats import DATES, Format
 from .inference import Column, read_column
 from .leaks import Leaks, find_measured_leaks
 from .numerals import parse_numeral
-from .target import Indices, Marks, as_series, name_of, quantile_strata
+from .target import Indices, Marks, as_series, name_of
 from .wild import tame, tamed
 from .wording import Remarks, listed
 
@@ -37,7 +39,7 @@ class MeasuredTarget:
 
     @cached_property
     def strata(self) -> Indices:
-        return quantile_strata(self.truth, STRATA)
+        return rank_groups(self.truth, STRATA)
 
     @property
     def description(self) -> Description:

@@ -20,6 +20,13 @@ from .variants import Variant, with_variants
 
 _COUNTED_ALLELE = re.compile(r"(.+)_([ACGTDIB]+|[0-4.])(?:\(/(\w+)\))?")
 _SEXING_CELLS = 20_000_000
+_COMPANIONS = {".bed": [[".bim"], [".fam"]], ".pgen": [[".pvar", ".pvar.zst"], [".psam"]]}
+
+
+def files_read_with(path: Path) -> list[Path]:
+    """A file, followed by those that it needs beside it."""
+    kinds = _COMPANIONS.get(path.suffix.lower(), ())
+    return [path, *(companion(path, *suffixes) for suffixes in kinds)]
 
 
 def read_bed(path: Path, snp_columns: int) -> pd.DataFrame:

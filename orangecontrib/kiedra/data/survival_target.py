@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from orangecontrib.kiedra.hazards import RiskSets, as_survival
+from orangecontrib.kiedra.quantiles import rank_groups
 
 from .class_target import align_labels, read_classes
 from .dates import SECONDS_PER_DAY
@@ -20,7 +21,7 @@ from .inference import read_column
 from .leaks import Leaks, find_leaks, find_measured_leaks
 from .limits import FOLDS
 from .measured_target import STRATA, numbers_of, quartiles_of
-from .target import Indices, Marks, as_series, name_of, quantile_strata
+from .target import Indices, Marks, as_series, name_of
 from .wild import find_wild, looks_like_code, name_codes, tame
 from .wording import Remarks, counted, listed
 
@@ -48,7 +49,7 @@ class SurvivalTarget:
 
     @cached_property
     def strata(self) -> Indices:
-        cells = quantile_strata(self.truth["time"], STRATA) * 2 + self.truth["event"]
+        cells = rank_groups(self.truth["time"], STRATA) * 2 + self.truth["event"]
         return np.unique(cells, return_inverse=True)[1]
 
     @property

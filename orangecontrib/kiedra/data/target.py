@@ -89,13 +89,6 @@ def name_of(cells: pd.Series, default: str) -> str:
     return default if cells.name is None else str(cells.name)
 
 
-def quantile_strata(scores: NDArray[np.float64], count: int) -> Indices:
-    """Number up to `count` runs of ascending `scores`, as even as ties allow."""
-    ordered = np.sort(scores)
-    middles = sum(ordered.searchsorted(scores, side) for side in ("left", "right")) / 2
-    return np.unique(middles * count // len(scores), return_inverse=True)[1]
-
-
 def read_groups(groups: Any, rows: int) -> tuple[NDArray[np.intp], bool]:
     """One number for each group, and -1 for a row that has none; and whether blanks were filled."""
     if groups is None:

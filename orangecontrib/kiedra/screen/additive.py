@@ -14,7 +14,7 @@ import numpy as np
 from scipy.special import stdtr
 
 from orangecontrib.kiedra.ranks import Floats, Indices, Numbers
-from orangecontrib.kiedra.screen.copies import Block, Copies
+from orangecontrib.kiedra.screen.copies import CentredSnps, Copies
 from orangecontrib.kiedra.screen.feature_tests import Regression
 from orangecontrib.kiedra.screen.measurements import MeasuredResponse
 from orangecontrib.kiedra.screen.mixed_model import MixedModel
@@ -68,7 +68,7 @@ class AdditiveModel:
     def is_linear(self) -> bool:
         return isinstance(self.null.response, MeasuredResponse)
 
-    def information(self, block: Block, slopes: Floats) -> Numbers:
+    def information(self, block: CentredSnps, slopes: Floats) -> Numbers:
         """What a regression with these `slopes` leaves; 0 if that is only rounding errors."""
         left = block.squares - self.null.fit.weights.sum() * _dots(slopes, slopes)
         return np.where(left > 1e-4 * block.squares, left, 0)
@@ -138,7 +138,7 @@ def full_fits(model: AdditiveModel, chromosome: int, snps: Indices) -> Numbers:
     )
 
 
-def _blocks(copies: Copies, snps: Indices) -> Iterator[Block]:
+def _blocks(copies: Copies, snps: Indices) -> Iterator[CentredSnps]:
     width = max(_BLOCK_VALUES // len(copies.rows), 32)
     return map(copies.read, np.split(snps, range(width, len(snps), width)))
 

@@ -22,7 +22,7 @@ from orangecontrib.kiedra.screen.response import is_every
 from orangecontrib.kiedra.screen.subjects import Source
 
 
-class Block(NamedTuple):
+class CentredSnps(NamedTuple):
     """Centred `columns` (SNPs, rows) with gaps at 0, and their weighted sums of `squares`."""
 
     columns: Floats
@@ -40,13 +40,15 @@ class Copies:
     weights: Floats
     of_labels: Mapping[int, tuple[int, ...]]
 
-    def read(self, snps: Indices) -> Block:
+    def read(self, snps: Indices) -> CentredSnps:
         source, count = self.source, len(snps)
         codes = source.codes(snps)
         if not is_every(self.rows, codes.shape[1]):
             codes = codes.take(self.rows, axis=1)
         squares, means = np.empty((2, count))
-        block = Block(np.empty(codes.shape, np.float32), squares, means, np.empty(count, np.intp))
+        block = CentredSnps(
+            np.empty(codes.shape, np.float32), squares, means, np.empty(count, np.intp)
+        )
         are_copies = (source.steps[snps] == 3) & (source.levels[snps] == 0)
         if len(others := np.flatnonzero(~are_copies)):
             values = self._floats(snps[others])

@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 from scipy.special import ndtri
 from scipy.stats import rankdata
 
+from orangecontrib.kiedra.quantiles import quantile_groups
 from orangecontrib.kiedra.ranks import Floats, Indices, Numbers
 from orangecontrib.kiedra.screen.contrasts import Scores, on_every_scale
 from orangecontrib.kiedra.screen.families import Marks, empirical
-from orangecontrib.kiedra.screen.response import Fit, LinearResponse, Synergy, is_every, tertiles
+from orangecontrib.kiedra.screen.response import Fit, LinearResponse, Synergy, is_every
 from orangecontrib.kiedra.screen.tables import Table
 
 _SWEEPS = 4
@@ -34,7 +35,7 @@ class MeasuredResponse(LinearResponse):
 
     @cached_property
     def strata(self) -> Indices:
-        return tertiles(self._scaled)
+        return quantile_groups(self._scaled, 3)
 
     @property
     def deviance(self) -> float:

@@ -102,10 +102,3 @@ class LinearResponse(Response):
 def is_every(rows: Indices, count: int) -> bool:
     """Whether taking these `rows` of so many changes nothing."""
     return len(rows) == count and np.array_equal(rows, np.arange(count))
-
-
-def tertiles(scores: Numbers) -> Indices:
-    """`Response.strata` for an outcome that has an order."""
-    return np.unique(np.quantile(scores, [1 / 3, 2 / 3]).searchsorted(scores), return_inverse=True)[
-        1
-    ]

@@ -9,6 +9,7 @@ from orangecontrib.kiedra.ranks import Floats, Indices, Numbers
 from orangecontrib.kiedra.screen.evidence import Evidence
 from orangecontrib.kiedra.screen.loci import are_linked, neighbours
 from orangecontrib.kiedra.screen.null_model import NullModel
+from orangecontrib.kiedra.screen.rough_tests import dots
 from orangecontrib.kiedra.screen.subjects import Term
 
 _CREDIBLE, _LEAST_CORRELATION = 0.95, 0.5  # both as in SuSiE
@@ -89,5 +90,5 @@ def _directions(null: NullModel, features: Indices) -> tuple[Floats, Indices]:
     columns, starts, shares = null.subjects.basis(features, null.rows)[0]
     leading = shares == np.repeat(shares[starts[:-1]], np.diff(starts))
     columns = columns[leading]
-    lengths = np.sqrt(np.einsum("ij,ij->i", columns, columns))[:, None]
+    lengths = np.sqrt(dots(columns, columns))[:, None]
     return columns / np.maximum(lengths, 1e-9), leading.cumsum()[starts[:-1]] - 1

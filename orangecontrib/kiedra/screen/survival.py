@@ -10,11 +10,12 @@ from scipy.optimize import minimize
 from scipy.special import erfcx, log_ndtr
 
 from orangecontrib.kiedra.hazards import RiskSets
+from orangecontrib.kiedra.quantiles import quantile_groups
 from orangecontrib.kiedra.ranks import Floats, Indices, Numbers
 from orangecontrib.kiedra.screen.contrasts import Scores, on_every_scale
 from orangecontrib.kiedra.screen.families import POISSON, Marks
 from orangecontrib.kiedra.screen.logistic import RIDGE
-from orangecontrib.kiedra.screen.response import Fit, LinearResponse, Synergy, is_every, tertiles
+from orangecontrib.kiedra.screen.response import Fit, LinearResponse, Synergy, is_every
 from orangecontrib.kiedra.screen.tables import Table
 
 _SWEEPS = 4
@@ -33,7 +34,7 @@ class SurvivalResponse(LinearResponse):
 
     @cached_property
     def strata(self) -> Indices:
-        return tertiles(self.centred()[0])
+        return quantile_groups(self.centred()[0], 3)
 
     @property
     def deviance(self) -> float:

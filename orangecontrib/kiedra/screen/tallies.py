@@ -50,7 +50,7 @@ class Votes(NamedTuple):
     moments: Floats
 
 
-def rounded(residuals: Numbers) -> NDArray[np.intp]:
+def whole_votes(residuals: Numbers) -> NDArray[np.intp]:
     """About one vote per row. Each rounding error is passed on to the next larger residual."""
     weights = np.zeros(residuals.shape, np.intp)
     for line, out in zip(residuals, weights, strict=True):
@@ -63,7 +63,7 @@ def rounded(residuals: Numbers) -> NDArray[np.intp]:
 
 def votes_of(ternary: Codes, residuals: Numbers) -> Votes:
     """Lay out `ternary` (features, rows), with codes 0 to 2, for `residuals` (contrasts, rows)."""
-    weights = rounded(residuals)
+    weights = whole_votes(residuals)
     contrast, rows = np.divmod(
         np.repeat(np.arange(weights.size), abs(weights).ravel()), weights.shape[1]
     )

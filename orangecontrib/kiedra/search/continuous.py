@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import log_ndtr, ndtr, ndtri_exp
 
-from .checks import Numbers, check_rate
+from .checks import Numbers
 from .links import NO_LINKS, Links
 from .marginals import SETTLED, Compact
-from .optimizer import Optimizer
+from .optimizer import Incremental, Optimizer
 
 FIRST_DEVIATION = 0.4
 LEAST_WEIGHT = 0.02
@@ -67,16 +67,21 @@ def gaussians_of_density(density: Numbers) -> Gaussians:
 
 
 @dataclass(frozen=True)
-class UMDAc(Optimizer[Gaussians]):
+class ContinuousOptimizer(Optimizer[Gaussians]):
+    """An optimizer over weights, which starts from independent normal variables."""
+
+    def begin(self, density: Numbers) -> Gaussians:
+        """Weights that average `density`."""
+        return gaussians_of_density(density)
+
+
+@dataclass(frozen=True)
+class UMDAc(ContinuousOptimizer):
     """Continuous UMDA (Larrañaga, Etxeberria, Lozano and Peña, 2000).
 
     The model takes the mean and the deviation of the best half, which survives. The deviation is
     measured from the previous mean, which keeps a small pool from freezing on a slope.
     """
-
-    def begin(self, density: Numbers) -> Gaussians:
-        """Weights that average `density`."""
-        return gaussians_of_density(density)
 
     def learn(
         self, model: Gaussians, ranked: Numbers, best: Numbers, rng: np.random.Generator
@@ -87,22 +92,7 @@ class UMDAc(Optimizer[Gaussians]):
 
 
 @dataclass(frozen=True)
-class Incremental[G: Gaussians](Optimizer[G]):
-    """An optimizer that moves its Gaussians part of the way to what each generation suggests."""
-
-    learning_rate: float = 0.2
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        check_rate(self.learning_rate)
-
-    def moved(self, current: Numbers, target: Numbers) -> Numbers:
-        """One step from `current` towards `target`."""
-        return current + self.learning_rate * (target - current)
-
-
-@dataclass(frozen=True)
-class PBILc(Incremental[Gaussians]):
+class PBILc(Incremental[Gaussians], ContinuousOptimizer):
     """Continuous PBIL (Sebag and Ducoulombier, 1998).
 
     Means move by `learning_rate` towards ``first + second - last`` of a wholly new pool, and
@@ -110,10 +100,6 @@ class PBILc(Incremental[Gaussians]):
     """
 
     survivors = 0
-
-    def begin(self, density: Numbers) -> Gaussians:
-        """Weights that average `density`."""
-        return gaussians_of_density(density)
 
     def learn(
         self, model: Gaussians, ranked: Numbers, best: Numbers, rng: np.random.Generator

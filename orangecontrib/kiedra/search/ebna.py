@@ -12,7 +12,7 @@ from .links import Links
 from .marginals import BinaryOptimizer, Marginals
 
 
-class Family(NamedTuple):
+class Conditional(NamedTuple):
     """A bit, its parents, and its chance of a 1 for each pattern of theirs."""
 
     child: int
@@ -26,16 +26,16 @@ def patterns(bits: Numbers) -> NDArray[np.intp]:
 
 
 @dataclass(frozen=True, eq=False)
-class Network(Marginals):
-    """A Bayesian network. `families` lists the bits that have parents, ancestors first."""
+class BayesianNetwork(Marginals):
+    """A Bayesian network. `conditionals` lists the bits that have parents, ancestors first."""
 
-    families: tuple[Family, ...]
+    conditionals: tuple[Conditional, ...]
     arcs: Links
 
     def sample(self, count: int, rng: np.random.Generator) -> Numbers:
         """Draw masks, each bit given its parents."""
         masks = super().sample(count, rng)
-        for child, parents, chances in self.families:
+        for child, parents, chances in self.conditionals:
             masks[:, child] = rng.random(count) < chances[patterns(masks[:, parents])]
         return masks
 
@@ -80,7 +80,7 @@ def greedy_network(bits: Numbers, max_parents: int) -> tuple[dict[int, list[int]
         reaches[ancestors] |= reaches[child]
         gains[reaches] = 0  # A descendant as a parent would close a cycle.
     n_ancestors = reaches.sum(axis=0)
-    return dict(sorted(parents.items(), key=lambda family: n_ancestors[family[0]])), taken
+    return dict(sorted(parents.items(), key=lambda item: n_ancestors[item[0]])), taken
 
 
 @dataclass(frozen=True)
@@ -114,12 +114,12 @@ class EBNA(BinaryOptimizer):
         if len(nodes) < 2:
             return Marginals(chances)
         structure, gains = greedy_network(np.asfortranarray(bits[:, nodes]), self.max_parents)
-        families = []
+        conditionals = []
         for position, parent_positions in structure.items():
             child, parents = nodes[position], nodes[parent_positions]
             seen, cells = patterns(bits[:, parents]), 2 ** len(parents)
             totals, ones = np.bincount(seen, None, cells), np.bincount(seen, bits[:, child], cells)
-            families.append(Family(child, parents, (ones + 1) / (totals + 2)))
+            conditionals.append(Conditional(child, parents, (ones + 1) / (totals + 2)))
         heads, tails = gains.nonzero()
         arcs = Links(nodes[tails], nodes[heads], gains[heads, tails])
-        return Network(chances, tuple(families), arcs)
+        return BayesianNetwork(chances, tuple(conditionals), arcs)

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .checks import Numbers, check_rate
+from .checks import Numbers
 from .links import NO_LINKS, Links
-from .optimizer import Optimizer
+from .optimizer import Incremental, Optimizer
 
 SETTLED = 0.01
 
@@ -57,18 +57,12 @@ class UMDA(BinaryOptimizer):
 
 
 @dataclass(frozen=True)
-class PBIL(BinaryOptimizer):
+class PBIL(Incremental[Marginals], BinaryOptimizer):
     """Population-based incremental learning (Baluja, 1994).
 
     ``p += learning_rate * (mean(best tenth) - p)``, from a wholly new pool each generation.
     The original's mutation of ``p`` is left out, so that a run settles.
     """
-
-    learning_rate: float = 0.2
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        check_rate(self.learning_rate)
 
     @property
     def survivors(self) -> int:
@@ -80,7 +74,7 @@ class PBIL(BinaryOptimizer):
     ) -> Marginals:
         """A step towards the best tenth."""
         target = ranked[: max(1, self.pool // 10)].mean(axis=0)
-        return Marginals(model.chances + self.learning_rate * (target - model.chances))
+        return Marginals(self.moved(model.chances, target))
 
 
 class Compact:

@@ -11,7 +11,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .checks import Numbers, check_count, checked_scores
+from .checks import Numbers, check_count, check_rate, checked_scores
 from .links import Links, lasting_forest
 from .start import Start
 
@@ -130,6 +130,21 @@ class Optimizer[M: Model](ABC):
         """Run `evolve` to its end and return the last snapshot."""
         run = evolve(self, function, n_variables, random_state, start=start, budget=budget)
         return deque(run, maxlen=1).pop()
+
+
+@dataclass(frozen=True)
+class Incremental[M: Model](Optimizer[M]):
+    """An optimizer that moves its model part of the way to what each generation suggests."""
+
+    learning_rate: float = 0.2
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_rate(self.learning_rate)
+
+    def moved(self, current: Numbers, target: Numbers) -> Numbers:
+        """One step from `current` towards `target`."""
+        return current + self.learning_rate * (target - current)
 
 
 def evolve(

@@ -29,7 +29,7 @@ PRODUCT, COMBINATIONS = "product of units", "high vs low combinations"
 _FOLDS = 10
 
 
-class Column(NamedTuple):
+class DesignColumn(NamedTuple):
     """A centred column of the design, with the `Effect`'s words; none if it is not reported."""
 
     feature: int
@@ -124,7 +124,7 @@ class PanelRegression:
         return self.outcome.truth[self._rows]
 
     @cached_property
-    def _columns(self) -> list[Column]:
+    def _columns(self) -> list[DesignColumn]:
         features = np.array([*self.panel, *self.data.kept], np.intp)
         values = self.data.for_learner(self._rows, features).T.astype(np.float64)
         pairs = zip(features.tolist(), values, strict=True)
@@ -156,15 +156,15 @@ def clearest(effects: Sequence[Effect]) -> Effect | None:
     return max(effects, key=distance, default=None)
 
 
-def _columns_of(data: Dataset, feature: int, values: Numbers) -> Iterator[Column]:
+def _columns_of(data: Dataset, feature: int, values: Numbers) -> Iterator[DesignColumn]:
     """A gap counts as the mean, as it does in the model."""
     is_known, labels = ~np.isnan(values), data.features.categories[feature]
     known, variant = values[is_known], data.features.variants.get(feature)
 
-    def column(known: np.ndarray, per: str, unit: float | None = None) -> Column:
+    def column(known: np.ndarray, per: str, unit: float | None = None) -> DesignColumn:
         centred = np.zeros(len(values))
         centred[is_known] = (known - known.mean()) / (unit or 1)
-        return Column(feature, centred, per, unit)
+        return DesignColumn(feature, centred, per, unit)
 
     distinct, counts = np.unique(known, return_counts=True)
     if len(distinct) < 2:

@@ -7,6 +7,7 @@ import numpy as np
 
 from orangecontrib.kiedra.data.dataset import Dataset
 from orangecontrib.kiedra.data.wording import rounded
+from orangecontrib.kiedra.quantiles import quantile_cuts
 from orangecontrib.kiedra.ranks import MISSING
 from orangecontrib.kiedra.screen.binning import coarsen, combine
 from orangecontrib.kiedra.study.estimates import Cell, Effect, Grid, Marker
@@ -94,7 +95,7 @@ def _levels(values: Numbers, categories: tuple[str, ...] | None) -> tuple[Indice
 
 
 def _quarters(values: Numbers) -> tuple[Indices, list[str]]:
-    cuts = np.unique(np.quantile(values, [0.25, 0.5, 0.75]))
+    cuts = quantile_cuts(values, 4)
     if cuts[-1] == values.max():  # as under a ceiling, which would else leave one group
         cuts = np.unique([*cuts[:-1], values[values < cuts[-1]].max()])
     (ends,) = rounded(cuts.tolist())

@@ -1,7 +1,6 @@
 """Discrimination and calibration, with intervals that count each unit once."""
 
 from collections.abc import Mapping
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +8,7 @@ from numpy.typing import NDArray
 from scipy import special, stats
 
 from orangecontrib.kiedra.hazards import RiskSets
+from orangecontrib.kiedra.quantiles import quantile_groups
 from orangecontrib.kiedra.significance import Z_95
 from orangecontrib.kiedra.study.estimates import (
     Bin,
@@ -170,10 +170,8 @@ def _bin_count(rows: Scored) -> int:
 
 
 def _bins(values: Numbers, count: int) -> list[NDArray[np.bool_]]:
-    """Groups of equal size, as far as ties allow."""
-    cuts = [-np.inf, *np.quantile(values, np.arange(1, count) / count), np.inf]
-    groups = ((values > low) & (values <= high) for low, high in pairwise(cuts))
-    return [each for each in groups if each.any()]
+    group = quantile_groups(values, count)
+    return [group == each for each in range(group.max() + 1)]
 
 
 def _risk_group(truth: NDArray[np.void], times: Numbers) -> RiskGroup:

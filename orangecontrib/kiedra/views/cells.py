@@ -40,7 +40,7 @@ class Readings(NamedTuple):
     caption: str
 
 
-def read_cells(
+def cell_readings(
     interaction: Interaction | Grid, outcome: Description, focus: int | None
 ) -> Readings:
     """`focus` is the class whose odds are shown; None is the study's cases."""

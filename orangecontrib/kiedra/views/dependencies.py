@@ -11,7 +11,7 @@ import numpy as np
 from orangecontrib.kiedra.study.findings import CoSelection, Feature, Interaction
 from orangecontrib.kiedra.study.quoting import capitalised, describe_per, quote_effect
 from orangecontrib.kiedra.study.summary import in_rank_order
-from orangecontrib.kiedra.views.marks import MARGIN, ORANGE, ROW, Box, Point, Spot
+from orangecontrib.kiedra.views.marks import MARGIN, ORANGE, ROW, Box, Point, Spot, around
 from orangecontrib.kiedra.views.network import (
     TESTED,
     Link,
@@ -155,17 +155,17 @@ def _draw_links(
         if len(ends) == 2:
             curve = _curve(ends[0], middle, ends[1])
             picture.lines([curve], colour, width, dashed=kind_of(link) == "redundancy")
-            _link_spot(picture, link, [_around(point, 5) for point in curve[1:-1]])
+            _link_spot(picture, link, [around(point, 5) for point in curve[1:-1]])
             continue
         hub = _free_place(middle, [place for place, _ in hubs])
         hubs.append((hub, link))
         spokes = [_curve(end, np.array([hub[0], end[1]]), np.array(hub)) for end in ends]
         picture.lines(spokes, colour, width)
-        _link_spot(picture, link, [_around(point, 4) for spoke in spokes for point in spoke[1:]])
+        _link_spot(picture, link, [around(point) for spoke in spokes for point in spoke[1:]])
     for hub, link in hubs:
         picture.dots([hub], _HUB, theme.colour_of(kind_of(link)), outline=theme.paper)
         picture.text(*hub, str(len(link.features)), "center", "white", 11, bold=True)
-        _link_spot(picture, link, [_around(hub, _HUB + 2)])
+        _link_spot(picture, link, [around(hub, _HUB + 2)])
     return bool(hubs)
 
 
@@ -335,10 +335,6 @@ def _node(
 def _link_spot(picture: Picture, link: Link, boxes: list[Box]) -> None:
     tested = link if isinstance(link, Interaction) else None
     picture.spots.append(Spot(tuple(boxes), describe_link(link), link.features, tested))
-
-
-def _around(point: Point, reach: float) -> Box:
-    return (point[0] - reach, point[1] - reach, 2 * reach, 2 * reach)
 
 
 def _curve(start: np.ndarray, pull: np.ndarray, end: np.ndarray) -> list[Point]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from orangecontrib.kiedra.data.description import Description
 from orangecontrib.kiedra.study.estimates import Grid
 from orangecontrib.kiedra.study.findings import Interaction
-from orangecontrib.kiedra.views.cells import read_cells
+from orangecontrib.kiedra.views.cells import cell_readings
 from orangecontrib.kiedra.views.marks import MARGIN, ORANGE, ROW, Spot
 from orangecontrib.kiedra.views.network import explain_link, link_measures, link_name
 
@@ -32,7 +32,7 @@ def draw_evidence(
     split = len(interaction.features) - len(interaction.features) // 2
     rows = _combinations(interaction, slice(split), _MOST_ROWS)
     columns = _combinations(interaction, slice(split, None), _MOST_COLUMNS)
-    readings = read_cells(interaction, outcome, focus)
+    readings = cell_readings(interaction, outcome, focus)
     cells = dict(zip((cell.values for cell in interaction.cells), readings.cells, strict=True))
 
     stubs = [

@@ -12,7 +12,7 @@ from orangecontrib.kiedra.views.tables import (
     EffectRow,
     effect_name,
     effect_rows,
-    on_effects,
+    effects_caption,
 )
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ def draw_forest(findings: Findings, picture: Picture) -> None:
     picture.y += AXIS_ROOM - 8
     picture.key(*axes.get_legend_handles_labels())
     more = f" These are the first {len(rows)} of {len(every)}." * (len(rows) < len(every))
-    picture.caption(on_effects(findings) + more)
+    picture.caption(effects_caption(findings) + more)
 
 
 def _draw_intervals(

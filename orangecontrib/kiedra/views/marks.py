@@ -70,9 +70,9 @@ class Slider:
         return min(self.stops, key=lambda stop: abs(stop - x))
 
 
-def around(point: Point) -> Box:
+def around(point: Point, reach: float = 4) -> Box:
     """The box in which the mouse is on a dot."""
-    return point[0] - 4, point[1] - 4, 8, 8
+    return point[0] - reach, point[1] - reach, 2 * reach, 2 * reach
 
 
 def picked_after(spot: Spot | None, picked: Iterable[str]) -> list[str]:

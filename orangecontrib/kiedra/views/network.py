@@ -169,8 +169,7 @@ def explain_link(link: Link) -> str:
     if isinstance(link, CoSelection):
         return ""
     if link.masks:
-        words = describe_masks(link)
-        return f"{words[0].upper()}{words[1:]}."
+        return f"{capitalised(describe_masks(link))}."
     if link.top_order is None or len(link.features) == 2:
         return ""
     verdict = "is needed" if link.top_order < ALPHA else "is not shown to be needed"

@@ -285,10 +285,9 @@ class Picture:
         colour: Colour | Sequence[Colour],
         width: float | Sequence[float] = 1.0,
         dashed: bool = False,
-        fill: Colour = "none",
     ) -> None:
         paths = [Path(list(line)) for line in lines]
-        self._shapes(paths, fill, colour, width, linestyles="--" if dashed else "-")
+        self._shapes(paths, "none", colour, width, linestyles="--" if dashed else "-")
 
     def _shapes(self, paths: list[Path], fill: Any, outline: Any, width: Any, **style: Any) -> None:
         if paths:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-_COMPANIONS = {".bed": (".bim", ".fam"), ".pgen": (".pvar", ".pvar.zst", ".psam")}
+from orangecontrib.kiedra.data.plink import files_read_with
 
 
 @dataclass(frozen=True)
@@ -18,12 +18,7 @@ class Provenance:
     @classmethod
     def of_files(cls, paths: Iterable[Path], command: str = "") -> Provenance:
         """A genotype file brings those that are read with it."""
-        files = (
-            each
-            for path in paths
-            for each in (path, *map(path.with_suffix, _COMPANIONS.get(path.suffix, ())))
-            if each.is_file()
-        )
+        files = (each for path in paths for each in files_read_with(path))
         return cls(tuple((each.name, _checksum(each)) for each in dict.fromkeys(files)), command)
 
 

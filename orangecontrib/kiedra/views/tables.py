@@ -79,7 +79,7 @@ def effect_name(findings: Findings, effect: Effect) -> str:
     return capitalised(effect.kind) + (f" for '{case}'" if case is not None else "")
 
 
-def on_effects(findings: Findings) -> str:
+def effects_caption(findings: Findings) -> str:
     given = "the covariates and " if findings.kept else "ancestry and " if findings.kinship else ""
     return (
         f"Each effect is given {given}the panel's other members, with its 95% interval. Selection "
@@ -99,7 +99,7 @@ def effect_table(findings: Findings) -> TextTable:
         last = row.name
     name = effect_name(findings, rows[0].effect) if rows else ""
     return TextTable(
-        ("Feature", "Contrast", name, "Corrected", "Adjusted p"), lines, on_effects(findings)
+        ("Feature", "Contrast", name, "Corrected", "Adjusted p"), lines, effects_caption(findings)
     )
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import expit, log_expit
 
 from orangecontrib.kiedra.hazards import Indices, RiskSets
+from orangecontrib.kiedra.newton import halved_step
 from orangecontrib.kiedra.wrapper.metrics import Numbers, Predictions
 
 _FLAT = 1e-4  # a prior's precision that keeps estimates finite, and moves no sound one
@@ -155,10 +156,8 @@ def _maximise(family: Family, design: Numbers, ridge: Numbers) -> tuple[Numbers,
         predictor = slopes @ design
         gradient = design @ family.working(predictor)[0] - ridge * slopes
         covariance = np.linalg.inv(family.information(design, predictor) + np.diag(ridge))
-        step, before = covariance @ gradient, level
+        step = covariance @ gradient
         if step @ gradient < 1e-10:
             break
-        while not (level := height(slopes + step)) >= before - 1e-6 and abs(step).max() > 1e-12:
-            step /= 2
-        slopes = slopes + step
+        slopes, level = halved_step(height, slopes, step, level - 1e-6)
     return slopes, covariance
