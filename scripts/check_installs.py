@@ -1,21 +1,30 @@
 """Install the committed tree from a wheel, an sdist and a git URL, and use each installation.
 
-python scripts/check_installs.py [--lowest]
+python scripts/check_installs.py [--lowest | --platforms]
 
 All happens outside the checkout, in one new environment that also holds another Orange add-on.
 With --lowest, it instead runs the tests on the lowest version that setup.py allows of each library.
+With --platforms, it names the libraries that have no wheel for Windows or macOS.
 """
 
+import argparse
 import json
 import os
 import re
 import subprocess
-import sys
+import sysconfig
 import tempfile
 import venv
 from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[1]
+
+OUTCOMES = {"kiedra": "classes", "measurement": "measurement", "survival": "survival"}  # by example
+
+# Orange needs these. They come as source only, but need no compiler.
+PURE_PYTHON = {"baycomp", "python-louvain", "serverfiles"}
+# Each platform by uv's name for it, with the libraries that the manual says it lacks.
+PLATFORMS = {"x86_64-pc-windows-msvc": {"cyvcf2", "pgenlib"}, "aarch64-apple-darwin": set()}
 
 NEIGHBOUR = {
     "pyproject.toml": """
@@ -68,16 +77,22 @@ def expected_inventory(clone: Path) -> dict[str, object]:
     }
 
 
+def clone_and_tools(work: Path) -> tuple[Path, Path]:
+    """The committed tree, and the programs of a new environment."""
+    clone, environment = work / "clone", work / "environment"
+    subprocess.run(["git", "clone", "--quiet", CHECKOUT, clone], check=True)
+    venv.create(environment, with_pip=True)
+    return clone, Path(sysconfig.get_path("scripts", "venv", {"base": str(environment)}))
+
+
 def check(work: Path) -> None:
     environment = {key: value for key, value in os.environ.items() if key != "PYTHONPATH"}
     environment["XDG_CACHE_HOME"] = str(work / "cache")
 
     def run(*command: str | Path) -> str:
-        return subprocess.check_output(command, cwd=work, env=environment, text=True)
+        return subprocess.check_output(command, cwd=work, env=environment, encoding="utf-8")
 
-    clone, tools = work / "clone", work / "environment" / "bin"
-    run("git", "clone", "--quiet", CHECKOUT, clone)
-    venv.create(tools.parent, with_pip=True)
+    clone, tools = clone_and_tools(work)
     pip = (tools / "pip", "--quiet", "--disable-pip-version-check")
     for name, text in NEIGHBOUR.items():
         (work / "neighbour" / name).parent.mkdir(parents=True, exist_ok=True)
@@ -98,21 +113,25 @@ def check(work: Path) -> None:
         )
         if found != expected:
             raise SystemExit(f"{kind}: found {found}, expected {expected}")
-        selected = json.loads(run(tools / "kiedra", "workflow", "kiedra", "--json"))["selected"]
+        panels = {}
+        for example, outcome in OUTCOMES.items():
+            findings = json.loads(run(tools / "kiedra", "workflow", example, "--json"))
+            panels[example] = findings["selected"]
+            if findings["outcome"] != outcome or not panels[example]:
+                raise SystemExit(f"{kind}: {example} gave {findings['outcome']}, {panels[example]}")
+        selected = panels["kiedra"]
         heart = next(tools.parent.rglob("Orange/datasets/heart_disease.tab"))
         saved = work / kind
         direct = json.loads(run(tools / "kiedra", "run", heart, "--json", "--out", saved))
-        if not selected or direct["selected"] != selected or not (saved / "report.html").exists():
+        if direct["selected"] != selected or not (saved / "report.html").exists():
             raise SystemExit(f"{kind}: the workflow selected {selected}, run {direct['selected']}")
-        print(f"{kind}: complete; selected {', '.join(selected)}", flush=True)
+        print(f"{kind}: complete; selected {panels}", flush=True)
         run(*pip, "uninstall", "--yes", "orange3-kiedra")
 
 
 def check_lowest(work: Path) -> None:
-    clone, tools = work / "clone", work / "environment" / "bin"
-    subprocess.run(["git", "clone", "--quiet", CHECKOUT, clone], check=True)
-    venv.create(tools.parent, with_pip=True)
-    bounds = re.findall(r'"([\w-]+)>=([\d.]+)', (clone / "setup.py").read_text())
+    clone, tools = clone_and_tools(work)
+    bounds = re.findall(r'"([\w-]+)>=([\d.]+)', (clone / "setup.py").read_text(encoding="utf-8"))
     (work / "lowest.txt").write_text("".join(f"{name}=={version}\n" for name, version in bounds))
     install = "install", "--quiet", "--constraint", work / "lowest.txt", "--editable", ".[test]"
     subprocess.run([tools / "pip", *install], cwd=clone, check=True)
@@ -120,6 +139,46 @@ def check_lowest(work: Path) -> None:
     subprocess.run(tests, cwd=clone, env={**os.environ, "OMP_NUM_THREADS": "1"}, check=True)
 
 
+def index_options(pip: Path) -> list[str]:
+    """pip's settings of where packages come from, which uv does not read."""
+    listed = subprocess.check_output([pip, "config", "list"], text=True)
+    found = re.findall(r"(?m)^(?:global|:env:)\.((?:extra-)?index-url|cert)='(.*)'$", listed)
+    settings = dict(found)  # the environment is listed last, and overrules the files
+    options = ["--index-strategy=unsafe-best-match"]  # the newest of all indexes, as with pip
+    for name, value in settings.items():
+        options += [f"--{name}={each}" for each in ([value] if name == "cert" else value.split())]
+    return options
+
+
+def check_platforms(work: Path) -> None:
+    clone, tools = clone_and_tools(work)
+    subprocess.run([tools / "pip", "install", "--quiet", "uv"], check=True)
+    # pip's own --platform would evaluate the markers for this machine.
+    resolve = [tools / "uv", "pip", "compile", "--quiet", "--no-header", "--no-annotate"]
+    resolve += ["--python", tools / "python", *index_options(tools / "pip")]
+    surprises = []
+    for platform, known in PLATFORMS.items():
+        there = *resolve, "--python-platform", platform
+        extras = "--extra", "dask", "--extra", "genomes"
+        pins = subprocess.check_output([*there, "setup.py", *extras], cwd=clone, text=True).split()
+        print(f"{platform}: {len(pins)} libraries", flush=True)
+        # One by one, since uv would stop at the first, or go back to a version with a wheel.
+        for pin in pins:
+            wheel_only = *there, "--no-deps", "--only-binary", ":all:", "-"
+            if subprocess.run(wheel_only, input=pin, capture_output=True, text=True).returncode:
+                name = pin.partition("==")[0]
+                remark = "pure Python" if name in PURE_PYTHON else "known" if name in known else ""
+                print(f"  {pin} has no wheel ({remark or 'unexpected'})", flush=True)
+                surprises += [f"{pin} on {platform}"] * (not remark)
+    if surprises:
+        raise SystemExit(f"These may need a compiler: {', '.join(surprises)}")
+
+
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    modes = parser.add_mutually_exclusive_group()
+    modes.add_argument("--lowest", dest="mode", action="store_const", const=check_lowest)
+    modes.add_argument("--platforms", dest="mode", action="store_const", const=check_platforms)
+    mode = parser.parse_args().mode or check
     with tempfile.TemporaryDirectory(prefix="kiedra-") as folder:
-        (check_lowest if "--lowest" in sys.argv else check)(Path(folder))
+        mode(Path(folder))
