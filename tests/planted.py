@@ -37,7 +37,7 @@ def noise_table():
 def python(*arguments, before=(), **options):
     command = [*before, sys.executable, *map(str, arguments)]
     return subprocess.run(
-        command, capture_output=True, text=True, cwd=CHECKOUT, timeout=900, **options
+        command, capture_output=True, encoding="utf-8", cwd=CHECKOUT, timeout=900, **options
     )
 
 

@@ -112,7 +112,7 @@ def test_another_scale_prints_no_prediction_unless_it_is_overruled(results, tmp_
 
 
 def test_the_report_records_the_input_and_the_command_and_has_its_figures(results):
-    page = (results / "report.html").read_text()
+    page = (results / "report.html").read_text(encoding="utf-8")
     assert hashlib.sha256((results.parent / "a.csv").read_bytes()).hexdigest() in page
     assert "a.csv --runs 2 --max-order 2 --out" in page
     figures = {path.name for path in (results / "report-figures").iterdir()}

@@ -39,7 +39,7 @@ def test_every_option_and_optimizer_is_offered_and_documented():
     kinds = [kind for kind in vars(search).values() if isinstance(kind, type)]
     names = {kind.__name__ for kind in kinds if issubclass(kind, search.Optimizer)}
     assert set(OPTIMIZERS) == names - {"Optimizer"}
-    manual = (DOC / "command-line.md").read_text()
+    manual = (DOC / "command-line.md").read_text(encoding="utf-8")
     for option in vars(parser().parse_args(["run", "file"])).keys() - {"command", "file"}:
         assert any(f"`--{no}{option.replace('_', '-')}" in manual for no in ("", "no-"))
 

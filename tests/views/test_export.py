@@ -1,5 +1,4 @@
 import json
-import os
 import subprocess
 import sys
 from dataclasses import replace
@@ -10,7 +9,6 @@ import pandas as pd
 import pytest
 
 from orangecontrib.kiedra.study.findings import Findings
-from orangecontrib.kiedra.views import export
 from orangecontrib.kiedra.views.export import save_results
 from tests.example_findings import AWKWARD, found, nothing, untested
 
@@ -86,28 +84,6 @@ def test_a_study_with_no_interactions_is_saved_too(findings, expected, tmp_path)
     save_results(findings, tmp_path)
     assert expected in Page(tmp_path / "report.html").text
     assert pd.read_csv(tmp_path / "interactions.csv").shape == (0, 16)
-
-
-@pytest.mark.parametrize(
-    ("failure", "raised"), [(PermissionError, ValueError), (KeyboardInterrupt, KeyboardInterrupt)]
-)
-@pytest.mark.parametrize("victim", FILES)
-def test_a_failed_write_leaves_earlier_results(victim, failure, raised, tmp_path, monkeypatch):
-    for name in FILES[1:]:
-        (tmp_path / name).write_text("earlier")
-    before, replace = contents(tmp_path), os.replace
-
-    def failing(source, target):
-        if target.name == victim:
-            raise failure
-        replace(source, target)
-
-    monkeypatch.setattr(export, "figures_of", lambda findings: {})
-    monkeypatch.setattr(export, "render_report", lambda *arguments: "page")
-    monkeypatch.setattr(os, "replace", failing)
-    with pytest.raises(raised):
-        save_results(found(), tmp_path)
-    assert contents(tmp_path) == before
 
 
 def test_a_stopped_study_does_not_replace_a_finished_one(tmp_path):

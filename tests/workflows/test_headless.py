@@ -181,7 +181,7 @@ def test_other_files_are_refused():
 def test_a_workflow_saves_its_results_and_a_model_that_predicts(tmp_path):
     printed = findings_of("workflow", "kiedra", "--out", tmp_path)
     assert json.loads((tmp_path / "findings.json").read_text()) == printed
-    assert "heart_disease" in (tmp_path / "report.html").read_text()
+    assert "heart_disease" in (tmp_path / "report.html").read_text(encoding="utf-8")
     done = kiedra("predict", tmp_path, Table("heart_disease").__file__)
     assert len(done.stdout.splitlines()) == 304
     assert "no test of it: 303 rows" in done.stderr

@@ -2,7 +2,9 @@
 
 import json
 import re
+import shlex
 import shutil
+import subprocess
 import sys
 import textwrap
 from collections.abc import Sequence
@@ -14,6 +16,18 @@ if TYPE_CHECKING:
 INTERRUPTED = 130
 # Control characters, and those that reorder text, let a column's name rewrite the terminal.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def use_utf8() -> None:
+    """On Windows, a file or a pipe would get the local code page, which lacks most letters."""
+    for stream in sys.stdout, sys.stderr:
+        stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+
+
+def command_line(arguments: Sequence[str]) -> str:
+    """Quoted so that it can be typed again; Windows's shell knows no single quotes."""
+    join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
+    return join(["kiedra", *arguments])
 
 
 def printable(text: str) -> str:

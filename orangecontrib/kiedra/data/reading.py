@@ -122,6 +122,11 @@ def _reading(path: Path) -> Iterator[None]:
         raise ValueError(f"There is no file '{path}'; check its name and folder.")
     try:
         yield
+    except PermissionError as error:
+        raise ValueError(
+            f"Cannot read '{Path(error.filename or path).name}': it is open in another program, "
+            "or protected; close it, or use a copy."
+        ) from error
     except (ValueError, *_DAMAGED) as error:
         cause = " ".join(str(error).split()).rstrip(".")
         remedy = "" if "; " in cause else "; check the file, or save it again"

@@ -4,8 +4,6 @@ import io
 import json
 import os
 import re
-import shutil
-import tempfile
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
@@ -18,6 +16,7 @@ from orangecontrib.kiedra.study.model_file import MODEL_FILE, can_be_saved, enco
 from orangecontrib.kiedra.views.figures import FIGURE_FILE, figures_of
 from orangecontrib.kiedra.views.marks import printable
 from orangecontrib.kiedra.views.provenance import Provenance
+from orangecontrib.kiedra.views.replacing import check_closed, replace_all
 from orangecontrib.kiedra.views.report import render_report
 from orangecontrib.kiedra.views.sheets import edge_sheet, feature_sheet, interaction_sheet
 from orangecontrib.kiedra.views.spreadsheet import as_csv, as_tsv
@@ -28,13 +27,19 @@ ASSOCIATIONS, FIGURES = "associations.tsv", "report-figures"
 _OUR_HEADER = re.compile(rb"\W*(feature\W+selected|features\W+kind|#CHROM.*\tP\tNEG_LOG10_P)\W")
 
 
-def check_folder(
-    folder: Path,
-    inputs: Collection[Path] = (),
-    names: Iterable[str] = (*FILES, ASSOCIATIONS, MODEL_FILE),
-) -> None:
-    """Refuse a folder in which a result file would replace one of `inputs`, or any other table."""
-    for path in filter(Path.is_file, (folder / name for name in names)):
+def check_folder(folder: Path, inputs: Collection[Path]) -> None:
+    """Refuse, before a study, a folder with files that its results should not or cannot replace."""
+    present = _present(folder, (*FILES, ASSOCIATIONS, MODEL_FILE))
+    check_closed(present)
+    _check_ours(present, inputs)
+
+
+def _present(folder: Path, names: Iterable[str]) -> list[Path]:
+    return [folder / name for name in names if (folder / name).is_file()]
+
+
+def _check_ours(paths: Iterable[Path], inputs: Collection[Path] = ()) -> None:
+    for path in paths:
         is_table = path.suffix in (".csv", ".tsv")
         if any(map(path.samefile, inputs)) or (is_table and _is_other_table(path)):
             raise ValueError(f"The results would replace your file {path}; choose another folder.")
@@ -66,8 +71,9 @@ def save_results(
 ) -> list[Path]:
     """Write the findings, tables, figures, report and model into `directory`; return the paths.
 
-    If anything fails or is interrupted, the files that were there stay as they were. A table
-    that is no earlier result is never replaced, nor a finished study by one that was stopped.
+    If anything fails or is interrupted, the files that were there stay as they were; if one is
+    open elsewhere, the error names a folder that has the new ones. A table that is no earlier
+    result is never replaced, nor a finished study by one that was stopped.
     Without `associations`, or a `model` of our own SVM, those of another study are removed.
     """
     folder = Path(directory)
@@ -93,12 +99,12 @@ def save_results(
         files[f"{FIGURES}/{name}.svg"] = picture.svg
         files[f"{FIGURES}/{name}.png"] = picture.encode("png")
     try:
-        check_folder(folder, names=files)
-        _replace_all(folder, files, _stale(folder, files))
+        _check_ours(_present(folder, files))
+        replace_all(folder, files, _stale(folder, files))
     except OSError as error:
         raise ValueError(
             f"The results could not be saved in {folder} ({error.strerror or error}); "
-            "close any program that has them open, or choose another folder."
+            "choose another folder."
         ) from error
     return [folder / name for name in files]
 
@@ -115,33 +121,6 @@ def _stale(folder: Path, files: dict[str, bytes]) -> list[str]:
     for path in (folder / FIGURES).glob("*"):
         ours[f"{FIGURES}/{path.name}"] = FIGURE_FILE.fullmatch(path.name) and path.is_file()
     return [name for name, is_there in ours.items() if is_there and name not in files]
-
-
-def _replace_all(folder: Path, contents: dict[str, bytes], stale: list[str]) -> None:
-    (folder / FIGURES).mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".kiedra-", dir=folder) as scratch:
-        staged = Path(scratch)
-        for name in FIGURES, f"earlier-{FIGURES}":
-            (staged / name).mkdir()
-        for name, content in contents.items():
-            (staged / name).write_bytes(content)
-            if (folder / name).exists():
-                shutil.copy2(folder / name, staged / f"earlier-{name}")
-        try:
-            for name in contents:
-                os.replace(staged / name, folder / name)
-            for name in stale:
-                (folder / name).unlink()
-        except BaseException:
-            # A spreadsheet's lock on one file must not leave a mix of two studies.
-            for name in contents:
-                if (staged / name).exists():
-                    break
-                if (staged / f"earlier-{name}").exists():
-                    os.replace(staged / f"earlier-{name}", folder / name)
-                else:
-                    (folder / name).unlink()
-            raise
 
 
 def _graphml(findings: Findings) -> bytes:
