@@ -34,10 +34,14 @@ class _Cache(FunctionCache):
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        # numba watches only a kernel's own file, but builds its callees and constants into it.
-        name, stamp = self._impl.filename_base, (self._impl.locator.get_source_stamp(), _DIGEST)
-        self._cache_file = IndexDataCacheFile(self._cache_path, name, stamp)
-        self._precompiled = IndexDataCacheFile(str(PRECOMPILED), name, stamp)
+        name, stamp = self._impl.filename_base, self._impl.locator.get_source_stamp()
+        self._cache_file, self._precompiled = (
+            IndexDataCacheFile(str(folder), name, stamp)
+            for folder in (self._cache_path, PRECOMPILED)
+        )
+        # numba watches only a kernel's own file, but builds its callees and constants into it. The
+        # version is checked first, before types that may be gone are unpickled.
+        self._cache_file._version = self._precompiled._version = numba.__version__, _DIGEST
 
     def _load_overload(self, sig: Any, target_context: Any) -> Any:
         if code := self._precompiled.load(self._index_key(sig, target_context.codegen())):

@@ -112,7 +112,7 @@ def _cluster(address: str) -> Iterator[None]:
         from distributed import Client
     except ImportError as error:
         raise ValueError(
-            "--scheduler needs Dask; install it with: pip install 'orange3-kiedra[dask]'"
+            '--scheduler needs Dask; install it with: pip install "orange3-kiedra[dask]"'
         ) from error
     try:
         client = Client(address, timeout=CONNECT_SECONDS)

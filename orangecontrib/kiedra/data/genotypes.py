@@ -5,6 +5,7 @@ import pandas as pd
 
 from .cells import genotype_of
 from .columns import slices
+from .sites import variant_table
 from .source import FeatureSource, Indices
 
 _SAMPLED_ROWS = 200
@@ -18,8 +19,9 @@ def chromosomes_of(source: FeatureSource, candidates: Indices, rows: int) -> Ind
     count only if there are many, and a good part of them have a 2.
     """
     names = np.full(len(source.names), None, object)
-    mapped = np.intersect1d(candidates, list(source.variants)).astype(np.intp)
-    names[mapped] = [source.variants[feature].chromosome for feature in mapped.tolist()]
+    known = variant_table(source.variants)["chromosome"]
+    mapped = candidates[np.isin(candidates, known.index)]
+    names[mapped] = known.loc[mapped].to_numpy()
     few = np.setdiff1d(candidates[source.steps[candidates] <= 3], mapped)
     for feature in few[source.levels[few] > 0].tolist():
         if all(map(genotype_of, source.categories[feature] or ())):

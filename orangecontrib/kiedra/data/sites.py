@@ -73,3 +73,20 @@ class SiteVariants(Mapping[int, Variant]):
 
     def __len__(self) -> int:
         return len(self._table) + len(self._snps)
+
+    def table(self) -> pd.DataFrame:
+        """`variant_table`, without an object for each SNP."""
+        sites, snps = self._sites, self._snps
+        ours = variant_table(dict(enumerate(sites.kinds))).take(sites.kind[snps])
+        ours = ours.assign(position=sites.positions[snps]).set_axis(
+            self._first + np.arange(len(snps))
+        )
+        return pd.concat([variant_table(self._table), ours])
+
+
+def variant_table(variants: Mapping[int, Variant]) -> pd.DataFrame:
+    """A row for each feature that has a variant, and a column for each of its fields."""
+    if isinstance(variants, SiteVariants):
+        return variants.table()
+    rows, index = list(map(vars, variants.values())), np.fromiter(variants, np.intp)
+    return pd.DataFrame(rows, index, list(vars(Variant())), object).astype({"position": np.int64})

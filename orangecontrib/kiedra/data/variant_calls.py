@@ -13,10 +13,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .bed import HEADER, bed_at, companion, packed_line
+from .bed import HEADER, bed_at, packed_line
 from .columns import noted
 from .limits import check_genotypes
-from .plink import read_psam, table_of_bed
+from .plink import files_read_with, read_psam, table_of_bed
 
 _SPOOL = "genotypes.bed"
 
@@ -35,8 +35,7 @@ def read_vcf(path: Path, snp_columns: int) -> pd.DataFrame:
 
 
 def read_pgen(path: Path, snp_columns: int) -> pd.DataFrame:
-    files = [path, companion(path, ".psam"), companion(path, ".pvar", ".pvar.zst")]
-    return _table(_from_pgen, files, snp_columns)
+    return _table(_from_pgen, files_read_with(path), snp_columns)
 
 
 def _table(convert: Callable[..., _Converted], files: list[Path], snp_columns: int) -> pd.DataFrame:
@@ -81,7 +80,7 @@ def _from_vcf(path: Path) -> _Converted:
     return _Converted(people, folder, [note] * bool(failed))
 
 
-def _from_pgen(path: Path, psam: Path, pvar: Path) -> _Converted:
+def _from_pgen(path: Path, pvar: Path, psam: Path) -> _Converted:
     pgenlib, people = _library("pgenlib"), read_psam(psam)
 
     def calls() -> Iterator[Calls]:
@@ -111,7 +110,7 @@ def _library(name: str) -> Any:
         return import_module(name)
     except ImportError as error:
         raise ValueError(
-            f"it needs {name}; run pip install 'orange3-kiedra[genomes]', or convert it to a .bed "
+            f'it needs {name}; run pip install "orange3-kiedra[genomes]", or convert it to a .bed '
             "with PLINK"
         ) from error
 

@@ -19,7 +19,7 @@ _POWERS = _VALUES ** np.arange(4)[:, None]
 _TILTS = np.exp(np.outer(_VALUES, np.arange(-_REACH, _REACH + _STEP, _STEP)))
 
 
-class Family(NamedTuple):
+class ExponentialFamily(NamedTuple):
     """For an empirical family, `table` has ``K`` and three derivatives at each step."""
 
     kind: int
@@ -29,12 +29,12 @@ class Family(NamedTuple):
 class Marks(NamedTuple):
     """The `values` (equations, rows) of an outcome, and a model's natural parameters for them."""
 
-    family: Family
+    family: ExponentialFamily
     values: Floats
     naturals: Floats
 
 
-LOGISTIC, POISSON = Family(_LOGISTIC), Family(_POISSON)
+LOGISTIC, POISSON = ExponentialFamily(_LOGISTIC), ExponentialFamily(_POISSON)
 
 
 def overdispersion(marks: Marks) -> float:
@@ -45,7 +45,7 @@ def overdispersion(marks: Marks) -> float:
     return max(float(np.square(marks.values - means).sum() / means.sum()), 1.0)
 
 
-def empirical(values: Numbers) -> Family:
+def empirical(values: Numbers) -> ExponentialFamily:
     """The family whose member at 0 is the distribution of `values`, which lie in [-1, 1].
 
     It gives a saddlepoint tail whatever their skew or ties (Feuerverger, 1989; Bi et al., 2020).
@@ -56,7 +56,7 @@ def empirical(values: Numbers) -> Family:
     total, *sums = (shares * _POWERS) @ _TILTS
     mean, square, cube = sums / total
     variance, skew = np.maximum(square - mean**2, 0), cube - 3 * mean * square + 2 * mean**3
-    return Family(_EMPIRICAL, np.array([np.log(total), mean, variance, skew], float32))
+    return ExponentialFamily(_EMPIRICAL, np.array([np.log(total), mean, variance, skew], float32))
 
 
 @inner
@@ -97,7 +97,7 @@ def logistic_log_likelihood(marks: Floats, odds: Floats) -> float:
 
 
 @inner
-def log_likelihood(family: Family, values: Floats, naturals: Floats) -> float:
+def log_likelihood(family: ExponentialFamily, values: Floats, naturals: Floats) -> float:
     if family.kind == _LOGISTIC:
         return logistic_log_likelihood(values, naturals)
     total = 0.0
@@ -111,7 +111,9 @@ def log_likelihood(family: Family, values: Floats, naturals: Floats) -> float:
 
 
 @inner
-def fill_moments(family: Family, naturals: Floats, means: Floats, variances: Floats) -> None:
+def fill_moments(
+    family: ExponentialFamily, naturals: Floats, means: Floats, variances: Floats
+) -> None:
     if family.kind == _LOGISTIC:
         for k in range(naturals.size):
             means[k] = chance = expit(naturals[k])
@@ -125,7 +127,7 @@ def fill_moments(family: Family, naturals: Floats, means: Floats, variances: Flo
 
 
 @inner
-def can_vary(family: Family, total: float, rows: int) -> bool:
+def can_vary(family: ExponentialFamily, total: float, rows: int) -> bool:
     """Whether rows whose values have this `total` can differ."""
     if family.kind == _EMPIRICAL:
         return rows > 1
@@ -133,13 +135,13 @@ def can_vary(family: Family, total: float, rows: int) -> bool:
 
 
 @inner
-def fixes_variance(family: Family) -> bool:
+def fixes_variance(family: ExponentialFamily) -> bool:
     """Whether the mean decides the variance, also for rows that were picked by their outcome."""
     return family.kind != _EMPIRICAL
 
 
 @inner
-def attainable(family: Family, scores: Floats, total: float) -> float:
+def attainable(family: ExponentialFamily, scores: Floats, total: float) -> float:
     """The nearest to `total` that ``scores @ y`` can be."""
     if family.kind != _LOGISTIC:
         return total

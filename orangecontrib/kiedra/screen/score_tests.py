@@ -12,7 +12,7 @@ from numpy import float32
 from orangecontrib.kiedra.compiling import compiled, inner
 from orangecontrib.kiedra.ranks import MISSING, Codes, Floats, Indices, Numbers
 from orangecontrib.kiedra.screen.families import (
-    Family,
+    ExponentialFamily,
     attainable,
     can_vary,
     fill_moments,
@@ -34,7 +34,7 @@ def _log_normal_tails(z: float) -> float:
 
 @inner
 def _tilted(
-    family: Family, scores: Floats, odds: Floats, tilt: float, work: Floats
+    family: ExponentialFamily, scores: Floats, odds: Floats, tilt: float, work: Floats
 ) -> tuple[float, float]:
     """The mean and the variance of ``scores @ y`` when the `odds` move by ``tilt * scores``."""
     mean, variance = float32(0), float32(0)
@@ -49,7 +49,7 @@ def _tilted(
 
 @inner
 def _tilt_to(
-    family: Family, scores: Floats, odds: Floats, aim: float, work: Floats
+    family: ExponentialFamily, scores: Floats, odds: Floats, aim: float, work: Floats
 ) -> tuple[float, float]:
     """The tilt at which the mean is `aim`, and the variance there, by a bracketed Newton."""
     tilt, low, high, variance, longest = 0.0, -np.inf, np.inf, 0.0, float32(1e-30)
@@ -68,7 +68,12 @@ def _tilt_to(
 
 @inner
 def _saddlepoint(
-    family: Family, scores: Floats, marks: Floats, odds: Floats, dispersion: float, work: Floats
+    family: ExponentialFamily,
+    scores: Floats,
+    marks: Floats,
+    odds: Floats,
+    dispersion: float,
+    work: Floats,
 ) -> float:
     """The two-sided log p-value of ``scores @ marks``.
 
@@ -92,7 +97,7 @@ def _saddlepoint(
 
 @compiled
 def score_tests(
-    family: Family,
+    family: ExponentialFamily,
     marks: Floats,
     odds: Floats,
     columns: Floats,

@@ -1,7 +1,5 @@
 """The features that could take the place of a signal's member."""
 
-from collections.abc import Callable
-
 import numpy as np
 from scipy.special import softmax
 
@@ -11,12 +9,13 @@ from orangecontrib.kiedra.screen.loci import are_linked, neighbours
 from orangecontrib.kiedra.screen.null_model import NullModel
 from orangecontrib.kiedra.screen.rough_tests import dots
 from orangecontrib.kiedra.screen.subjects import Term
+from orangecontrib.kiedra.stopping import checkpoint
 
 _CREDIBLE, _LEAST_CORRELATION = 0.95, 0.5  # both as in SuSiE
 _MOST_RIVALS = 200
 
 
-def stand_ins(evidence: Evidence, checkpoint: Callable[[], None]) -> list[dict[int, list[int]]]:
+def stand_ins(evidence: Evidence) -> list[dict[int, list[int]]]:
     """For each member of each signal, the rest of its credible set, likeliest first.
 
     With the other signals held fixed, each correlated feature is put in the member's place. The

@@ -8,6 +8,7 @@ import pandas as pd
 
 from orangecontrib.kiedra.data.dataset import Dataset
 from orangecontrib.kiedra.data.description import MEASUREMENT, SURVIVAL
+from orangecontrib.kiedra.data.sites import variant_table
 from orangecontrib.kiedra.data.variants import Variant
 from orangecontrib.kiedra.ranks import Indices
 from orangecontrib.kiedra.screen.effects import Effects, additive_effects
@@ -68,19 +69,16 @@ def counted_allele(labels: tuple[str, ...] | None) -> tuple[Variant, tuple[int, 
 
 def _sites(data: Dataset, snps: Indices) -> dict[str, Sequence]:
     """What is not known is 0 or a dot, as in PLINK's files."""
-    known, labels, names = data.features.variants, data.features.categories, data.names
-    chromosomes, positions, counted, others = [], [], [], []
-    for snp in snps.tolist():
-        variant = known.get(snp) or counted_allele(labels[snp])[0]
-        chromosomes.append(variant.chromosome or "0")
-        positions.append(variant.position)
-        counted.append(variant.allele or ".")
-        others.append(variant.other or ".")
+    known, labels = variant_table(data.features.variants), data.features.categories
+    unmapped = snps[~np.isin(snps, known.index)].tolist()
+    others = variant_table({snp: counted_allele(labels[snp])[0] for snp in unmapped})
+    table = pd.concat([known, others]).loc[snps]
+    counted = table["allele"].replace("", ".").tolist()
     return {
-        "#CHROM": chromosomes,
-        "POS": positions,
-        "ID": [names[snp] for snp in snps.tolist()],
-        "REF": others,
+        "#CHROM": table["chromosome"].replace("", "0").tolist(),
+        "POS": table["position"].tolist(),
+        "ID": np.array(data.names, object)[snps].tolist(),
+        "REF": table["other"].replace("", ".").tolist(),
         "ALT": counted,
         "A1": counted,
     }

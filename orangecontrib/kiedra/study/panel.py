@@ -7,7 +7,7 @@ import numpy as np
 
 from orangecontrib.kiedra.data import splits
 from orangecontrib.kiedra.significance import ALPHA
-from orangecontrib.kiedra.stopping import Stopped, checkpoint
+from orangecontrib.kiedra.stopping import Stopped
 from orangecontrib.kiedra.study.ancestry import by_ancestry, relatedness
 from orangecontrib.kiedra.study.associations import associations
 from orangecontrib.kiedra.study.curve import Curve
@@ -35,7 +35,7 @@ def select_panel(study: Study, workers: Workers) -> Selection:
         scan = scan_dataset(data, evaluator.outcome, *settings, workers, share)
         evidence = scan.evidence
         signals, kinship = (
-            named_signals(data, evidence, checkpoint),
+            named_signals(data, evidence),
             relatedness(evidence.covariates),
         )
         table = associations(data, evidence, workers)

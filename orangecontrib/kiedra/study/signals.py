@@ -1,16 +1,12 @@
 """Signals as findings, each with its stand-ins."""
 
-from collections.abc import Callable
-
 from orangecontrib.kiedra.data.dataset import Dataset
 from orangecontrib.kiedra.screen.evidence import Evidence
 from orangecontrib.kiedra.screen.stand_ins import stand_ins
 from orangecontrib.kiedra.study.findings import Signal
 
 
-def named_signals(
-    data: Dataset, evidence: Evidence, checkpoint: Callable[[], None]
-) -> tuple[Signal, ...]:
+def named_signals(data: Dataset, evidence: Evidence) -> tuple[Signal, ...]:
     """Surest first. Exact duplicates were never tested, and stand in as their originals do."""
     copies: dict[int, list[int]] = {}
     for twin, original in data.twins.items():
@@ -26,5 +22,5 @@ def named_signals(
             found.p_value,
             {data.names[member]: named(member, others) for member, others in by_member.items()},
         )
-        for found, by_member in zip(evidence.signals, stand_ins(evidence, checkpoint), strict=True)
+        for found, by_member in zip(evidence.signals, stand_ins(evidence), strict=True)
     )

@@ -31,6 +31,8 @@ def _cells(column: pd.Series) -> list:
     cells = column.tolist()
     if column.dtype.kind == "f":
         return [f"{cell:.6g}" if cell == cell else "NA" for cell in cells]
+    if column.dtype.kind in "iu":
+        return cells
     safe = {cell: inert(cell) for cell in set(cells)}
     return [safe[cell] for cell in cells]
 
