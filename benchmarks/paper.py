@@ -4,6 +4,7 @@ import functools
 import io
 import time
 from collections import Counter
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -90,10 +91,11 @@ def _bubbles(axes, counts: dict[str, Counter], order: int, noise: int) -> None:
 
 
 def three_quarters() -> None:
-    """The preset with 75% of the rows for training: fourwayNoLow with 10 noise features"""
-    print(
-        f"{[_preset('fourwayNoLow', number, 10, 0.75) for number in range(5)].count((4, 0))} of 5"
-    )
+    """Experiment 1 with 75% of the rows for training, which takes ten times as long"""
+    header("Problem", "Noise features", "Exact")
+    for noise, (problem, order) in product((5, 10), PROBLEMS.items()):
+        counts = [_preset(problem, number, noise, 0.75) for number in range(FILES // 4)]
+        row(problem, noise, f"{counts.count((order, 0))} of {len(counts)}")
 
 
 @remembered

@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from joblib import Parallel, delayed
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_selection import SequentialFeatureSelector
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LassoCV, LogisticRegression, LogisticRegressionCV
+from sklearn.linear_model import LassoCV, LogisticRegression, LogisticRegressionCV, lasso_path
 from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, StratifiedKFold
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
@@ -123,6 +124,25 @@ def boruta(X: pd.DataFrame, y: pd.Series, seed: int, n_jobs: int = 1) -> list[st
     forest = RandomForestClassifier(n_jobs=n_jobs, class_weight="balanced", max_depth=5)
     selector = BorutaPy(forest, n_estimators="auto", random_state=seed)
     return list(X.columns[selector.fit(as_numbers(X), pd.factorize(y)[0]).support_])
+
+
+def stability_selection(X: pd.DataFrame, y: pd.Series, seed: int, paths: int = 500) -> list[str]:
+    """Meinshausen and Bühlmann's (2010), with a lasso path of 30 steps on each half of the rows.
+
+    Stabl also doubles the features by artificial ones, and fits classes by a logistic lasso.
+    """
+    values, rng = as_numbers(X), np.random.default_rng(seed)
+    target = y.to_numpy(float) if y.nunique() > 2 else pd.factorize(y)[0].astype(float)
+    highest = abs(values.T @ (target - target.mean())).max() / len(y)
+
+    def chosen(rows: np.ndarray) -> np.ndarray:
+        centred = values[rows] - values[rows].mean(axis=0), target[rows] - target[rows].mean()
+        return lasso_path(*centred, alphas=highest * np.geomspace(1, 0.01, 30))[1] != 0
+
+    halves = (rng.permutation(len(y))[: len(y) // 2] for _ in range(paths))
+    with warnings.catch_warnings(action="ignore"):
+        shares = np.mean(Parallel(-1)(map(delayed(chosen), halves)), axis=0)
+    return list(X.columns[shares.max(axis=1) >= 0.6])
 
 
 def sequential(X: pd.DataFrame, y: pd.Series, seed: int) -> list[str]:

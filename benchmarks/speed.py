@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks import interfaces, peers, sizes
 from benchmarks.common import (
+    COVID,
     FIRST_SEED,
     PROBLEMS,
     UCI,
@@ -154,6 +155,20 @@ def studies() -> None:
     row("Geometric mean", "", "", first, "", second)
 
 
+def omics() -> None:
+    """A default study against stability selection with 500 lasso paths, both on all cores"""
+    header("Table", "Ours (s)", "Stability selection (s)", "Ratio")
+    for name, (X, y, groups) in {
+        "covid": (*public_table(COVID), None),
+        "labour": real_study("labour"),
+    }.items():
+        Kiedra(runs=1).fit(X, y, groups)
+        peers.stability_selection(X, y, FIRST_SEED, paths=4)
+        ours = seconds(lambda data=(X, y, groups): Kiedra(random_state=FIRST_SEED).fit(*data))
+        theirs = seconds(lambda X=X, y=y: peers.stability_selection(X, y, FIRST_SEED))
+        row(name, f"{ours:.2f}", f"{theirs:.1f}", f"{theirs / ours:.1f}x")
+
+
 def _mdr_seconds(X, y, order: int) -> float:
     """fast-select's MDR, told the order: timed on fewer features and scaled by the sets."""
     from fast_select import MDR
@@ -224,6 +239,7 @@ if __name__ == "__main__":
             regression,
             protocol,
             studies,
+            omics,
             interactions,
             pairs,
             *sizes.PARTS,

@@ -16,10 +16,10 @@ from orangecontrib.kiedra.screen.evidence import Evidence
 from orangecontrib.kiedra.screen.tails import p_value
 from orangecontrib.kiedra.study.workers import Workers
 
-_SHARE = 0.02  # of all progress
 
-
-def associations(data: Dataset, evidence: Evidence, workers: Workers) -> pd.DataFrame | None:
+def associations(
+    data: Dataset, evidence: Evidence, workers: Workers, share: float
+) -> pd.DataFrame | None:
     """A row for each SNP in input order, indexed by its feature; None if there is no SNP."""
     null = evidence.covariates
     is_snp = null.subjects.chromosomes >= 0
@@ -37,7 +37,7 @@ def associations(data: Dataset, evidence: Evidence, workers: Workers) -> pd.Data
         snp: counted_allele(labels[snp])[1] for snp in tested[data.features.levels[tested] > 0]
     }
     members = np.array([each for found in evidence.signals for each in found.features], np.intp)
-    effects = additive_effects(null, tested, members, of_labels, workers.spread(_SHARE))
+    effects = additive_effects(null, tested, members, of_labels, workers.spread(share))
     snps = np.flatnonzero(is_snp[origins])
     places = np.searchsorted(tested, origins[snps])
     effects = Effects._make(np.asarray(line)[places] for line in effects)

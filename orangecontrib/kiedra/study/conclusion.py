@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from orangecontrib.kiedra.study.findings import Findings
+from orangecontrib.kiedra.study.selection import Selection
 from orangecontrib.kiedra.wrapper.metrics import Predictions
 from orangecontrib.kiedra.wrapper.settings import SVM
 
@@ -38,3 +39,9 @@ class Conclusion(NamedTuple):
     rows: NDArray[np.intp]
     predictions: Predictions
     associations: Columns | None
+
+    @classmethod
+    def of(cls, findings: Findings, selection: Selection) -> Conclusion:
+        snps = None if selection.associations is None else Columns.of(selection.associations)
+        chosen = selection.panel, selection.learner, selection.rows, selection.predictions
+        return cls(findings, *chosen, snps)

@@ -15,7 +15,7 @@ from orangecontrib.kiedra.study.evaluator import Evaluator
 from orangecontrib.kiedra.study.findings import PanelStep, Run
 from orangecontrib.kiedra.study.ranking import Ranker, Ranking
 from orangecontrib.kiedra.study.runs import SIZES, RankedRun, rank_all_rows, ranked_run
-from orangecontrib.kiedra.study.screening import scan_dataset
+from orangecontrib.kiedra.study.screening import Shares, scan_dataset
 from orangecontrib.kiedra.study.selection import SEARCHING, Selection, Study, Vote
 from orangecontrib.kiedra.study.signals import named_signals
 from orangecontrib.kiedra.study.variants import interacting_groups
@@ -29,16 +29,16 @@ _FEWEST_FOLDS, _MOST_FOLDS = 5, 10
 def select_panel(study: Study, workers: Workers) -> Selection:
     """Scan, rank all rows and each run's, and cut the ranking where the held-out rows say."""
     evaluator, data, monitor = study.evaluator, study.evaluator.data, workers.monitor
-    share = float(np.clip(len(data.rows) * len(data.names) * study.effort / 1e6, 0.1, 0.8))
+    shares = Shares.of(data, study.max_order, study.effort)
     settings = study.max_order, study.effort, study.kinship, study.seed
     with monitor.stoppable():  # all that can be is done before the runs, since a stop keeps those
-        scan = scan_dataset(data, evaluator.outcome, *settings, workers, share)
+        scan = scan_dataset(data, evaluator.outcome, *settings, workers, shares)
         evidence = scan.evidence
         signals, kinship = (
             named_signals(data, evidence),
             relatedness(evidence.covariates),
         )
-        table = associations(data, evidence, workers)
+        table = associations(data, evidence, workers, shares.reading)
     sets = evidence.null.subjects, evidence.orders, evidence.proposals
     ranking, runs = _rankings(
         study, Ranker(evaluator, study.optimizer, study.size_penalty, *sets), workers

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from orangecontrib.kiedra.study import notes
-from orangecontrib.kiedra.study.conclusion import Columns, Conclusion
+from orangecontrib.kiedra.study.conclusion import Conclusion
 from orangecontrib.kiedra.study.consensus import co_selection
 from orangecontrib.kiedra.study.dependencies import tested_dependencies
 from orangecontrib.kiedra.study.effects import PanelRegression, clearest
@@ -23,7 +23,7 @@ from orangecontrib.kiedra.study.paper import select_as_published
 from orangecontrib.kiedra.study.progress import Monitor
 from orangecontrib.kiedra.study.selection import Selection, Study
 from orangecontrib.kiedra.study.store import Store
-from orangecontrib.kiedra.study.validation import held_out_table, on_held_out_rows, on_test_rows
+from orangecontrib.kiedra.study.validation import Calibrated, on_held_out_rows, on_test_rows
 from orangecontrib.kiedra.study.workers import Workers, working
 from orangecontrib.kiedra.wrapper.settings import SVM
 
@@ -50,35 +50,40 @@ def run_pipeline(
         stored = store.open(identity)
     with working(n_jobs, monitor, stored) as workers:
         if stored and (conclusion := stored.load(_CONCLUSION, Conclusion)):
-            evaluator = study.evaluator.with_learner(conclusion.learner)
-            calibration = conclusion.findings.calibration
-            model = PanelModel.train(evaluator, conclusion.panel, calibration, study.seed)
-        else:
-            conclusion, model = _conclude(study, workers)
-            if stored and conclusion.findings.finished:
-                stored.conclude(_CONCLUSION, conclusion)
-    held_out = held_out_table(study.evaluator, conclusion.rows, conclusion.predictions)
-    associations = conclusion.associations.frame() if conclusion.associations else None
-    return Results(conclusion.findings, model, associations, held_out)
+            return _restored(study, conclusion)
+        selection = _select(study, workers)
+        results = _results(study, selection)
+    if stored and results.findings.finished:
+        stored.conclude(_CONCLUSION, Conclusion.of(results.findings, selection))
+    return results
 
 
-def _conclude(study: Study, workers: Workers) -> tuple[Conclusion, PanelModel]:
+def _restored(study: Study, conclusion: Conclusion) -> Results:
+    findings, panel, learner, rows, predictions, snps = conclusion
+    evaluator = study.evaluator.with_learner(learner)
+    model = PanelModel.train(evaluator, panel, findings.calibration, study.seed)
+    held_out = Calibrated.of(evaluator, rows, predictions).table
+    return Results(findings, model, snps.frame() if snps else None, held_out)
+
+
+def _select(study: Study, workers: Workers) -> Selection:
     if study.protocol is None:
-        selection = select_panel(study, workers)
-    else:
-        selection = select_as_published(study, study.protocol, workers)
-        learner, calibration = cross_validated(study.evaluator, selection.panel, study.seed)
-        selection = replace(selection, learner=learner, calibration=calibration)
+        return select_panel(study, workers)
+    selection = select_as_published(study, study.protocol, workers)
+    learner, calibration = cross_validated(study.evaluator, selection.panel, study.seed)
+    return replace(selection, learner=learner, calibration=calibration)
+
+
+def _results(study: Study, selection: Selection) -> Results:
     evaluator = study.evaluator.with_learner(selection.learner)
     model = PanelModel.train(evaluator, selection.panel, selection.calibration, study.seed)
-    findings = _findings(study, selection, model, on_held_out_rows(study, selection))
+    expected, predictions = Calibrated.of(evaluator, selection.rows, selection.predictions)
+    findings = _findings(study, selection, model, on_held_out_rows(study, selection, expected))
     findings = with_listed_features(findings, evaluator.data, selection)
     findings = _with_effects(findings, evaluator, selection)
     # Through JSON, so that findings equal their saved copy.
     findings = Findings.from_dict(findings.to_dict())
-    snps = None if selection.associations is None else Columns.of(selection.associations)
-    chosen = selection.panel, selection.learner, selection.rows, selection.predictions
-    return Conclusion(findings, *chosen, snps), model
+    return Results(findings, model, selection.associations, predictions)
 
 
 def _findings(study: Study, selection: Selection, model: PanelModel, held_out: HeldOut) -> Findings:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,7 +20,18 @@ from orangecontrib.kiedra.study.outcome import Outcome
 from orangecontrib.kiedra.study.progress import Monitor, Progress
 from orangecontrib.kiedra.study.workers import Workers, working
 
-_KINSHIP_SHARE = 0.02  # of all progress
+
+class Shares(NamedTuple):
+    """Of all progress, for the search for `sets`, and for one `reading` of a genome."""
+
+    sets: float
+    reading: float
+
+    @classmethod
+    def of(cls, data: Dataset, max_order: int, effort: float) -> Shares:
+        """Rough ones within a study, whose runs take the rest."""
+        sets = float(np.clip(len(data.rows) * len(data.names) * effort / 1e6, 0.1, 0.75))
+        return cls(sets, 0.03) if max_order > 1 else cls(0, 0.12)
 
 
 def scan(
@@ -46,7 +57,7 @@ def scan(
     with monitor.stoppable(), working(n_jobs, monitor) as workers:
         data, seed = prepare(X, y, groups, keep, outcome=outcome), seed_of(random_state)
         settings = max_order, effort, kinship, seed
-        return scan_dataset(data, outcome_of(data, y), *settings, workers, 1.0)
+        return scan_dataset(data, outcome_of(data, y), *settings, workers, Shares(0.97, 0.03))
 
 
 def scan_dataset(
@@ -57,14 +68,14 @@ def scan_dataset(
     kinship: bool,
     seed: int,
     workers: Workers,
-    share: float,
+    shares: Shares,
 ) -> Scan:
-    """Scan all rows, as `share` of the work that is being watched."""
+    """Scan all rows."""
     rows, source, genome = np.arange(len(data.rows)), data.features, None
     chromosomes = chromosomes_of(source, data.candidates, len(rows))
     if kinship and np.count_nonzero(chromosomes >= 0) >= FEWEST_SNPS:
         workers.monitor.begin("Estimating the kinship")
-        spread = workers.spread(_KINSHIP_SHARE)
+        spread = workers.spread(shares.reading)
         genome = Genome.of(partial(source.floats, rows), len(rows), chromosomes, spread)
     workers.monitor.begin("Scanning for interactions")
     packed = source.genotypes if isinstance(source, PackedSource) else None
@@ -77,7 +88,7 @@ def scan_dataset(
             f"Too few rows of each outcome have a value for {listed(gapped)} to adjust for it; "
             "fill those cells, or keep fewer covariates."
         )
-    return scan_subjects(subjects, max_order, effort, seed, workers.spread(share))
+    return scan_subjects(subjects, max_order, effort, seed, workers.spread(shares.sets))
 
 
 def seed_of(random_state: Any) -> int:

@@ -1,33 +1,49 @@
 """A selection's record on its held-out rows, and its model's on a second cohort."""
 
-from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from orangecontrib.kiedra.study.evaluator import Evaluator
 from orangecontrib.kiedra.study.findings import HeldOut
 from orangecontrib.kiedra.study.held_out import comparisons, held_out_score, unit_groups
 from orangecontrib.kiedra.study.model import PanelModel, tabulated, training_rows
-from orangecontrib.kiedra.study.outcome import Decoder
 from orangecontrib.kiedra.study.performance import PANEL, Scored
 from orangecontrib.kiedra.study.selection import Selection, Study
 from orangecontrib.kiedra.wrapper.machine import Indices
-from orangecontrib.kiedra.wrapper.metrics import Predictions
+from orangecontrib.kiedra.wrapper.metrics import Numbers, Predictions
 
 _GROUPS = 10
 
 
-def on_held_out_rows(study: Study, selection: Selection) -> HeldOut:
+class Calibrated(NamedTuple):
+    """What each held-out row is `expected` to be, and a `table` of each row's first prediction."""
+
+    expected: Numbers
+    table: pd.DataFrame
+
+    @classmethod
+    def of(cls, evaluator: Evaluator, rows: Indices, predictions: Predictions) -> Calibrated:
+        """Each group of `rows` is calibrated on the other groups."""
+        outcome, truth = evaluator.outcome, evaluator.outcome.truth[rows]
+        group = unit_groups(evaluator.data.units_of(rows), _GROUPS)
+        expected, parts = np.empty(len(rows)), []
+        for own in (group == each for each in range(group.max() + 1)):
+            others = ~own if group.any() else own
+            decoder = outcome.decoder(outcome.calibration(truth[others], predictions.take(others)))
+            expected[own] = outcome.expected(decoder, predictions.take(own))
+            parts.append(tabulated(decoder, predictions.take(own)).set_axis(np.flatnonzero(own)))
+        first = np.unique(rows, True)[1]
+        return cls(expected, pd.concat(parts).loc[first].set_axis(evaluator.data.rows[rows[first]]))
+
+
+def on_held_out_rows(study: Study, selection: Selection, expected: Numbers) -> HeldOut:
     """The scores of the selection's own predictions."""
     evaluator, rows, predictions = study.evaluator, selection.rows, selection.predictions
     outcome, metric = evaluator.outcome, evaluator.scoring
-    truth, units, expected = outcome.truth[rows], evaluator.data.units_of(rows), np.empty(len(rows))
-    for own, decoder in _decoders(evaluator, rows, predictions):
-        expected[own] = outcome.expected(decoder, predictions.take(own))
-
+    truth, units = outcome.truth[rows], evaluator.data.units_of(rows)
     models, first = {PANEL: predictions, **selection.baselines}, np.unique(rows, True)[1]
     scored = Scored(truth, units, models, expected, first)
     gains = tuple(comparisons(metric, scored))
@@ -42,27 +58,6 @@ def on_held_out_rows(study: Study, selection: Selection) -> HeldOut:
     further = (each for each in performance.comparisons if each.measure != metric)
     performance = replace(performance, comparisons=(*gains, *further))
     return replace(held_out, performance=performance)
-
-
-def held_out_table(evaluator: Evaluator, rows: Indices, predictions: Predictions) -> pd.DataFrame:
-    """Each row's first prediction, by its position in the input."""
-    parts = [
-        tabulated(decoder, predictions.take(own)).set_axis(np.flatnonzero(own))
-        for own, decoder in _decoders(evaluator, rows, predictions)
-    ]
-    first = np.unique(rows, True)[1]
-    return pd.concat(parts).loc[first].set_axis(evaluator.data.rows[rows[first]])
-
-
-def _decoders(
-    evaluator: Evaluator, rows: Indices, predictions: Predictions
-) -> Iterator[tuple[NDArray[np.bool_], Decoder]]:
-    """Each group of `rows`, with a calibration on the other groups."""
-    outcome, group = evaluator.outcome, unit_groups(evaluator.data.units_of(rows), _GROUPS)
-    for own in (group == each for each in range(group.max() + 1)):
-        others = ~own if group.any() else own
-        calibration = outcome.calibration(outcome.truth[rows[others]], predictions.take(others))
-        yield own, outcome.decoder(calibration)
 
 
 def on_test_rows(
