@@ -10,6 +10,8 @@ from Orange.widgets.tests.base import WidgetTest
 from orangecontrib.kiedra.bridge import sources
 from orangecontrib.kiedra.bridge.learners import KiedraLearner
 from orangecontrib.kiedra.bridge.selection import SelectPanel
+from orangecontrib.kiedra.bridge.tables import with_features
+from orangecontrib.kiedra.data.bed import Bed
 from orangecontrib.kiedra.data.on_disk import ON_DISK
 from orangecontrib.kiedra.study.recipe import Recipe
 from orangecontrib.kiedra.widgets.owdependencymap import OWDependencyMap
@@ -59,6 +61,15 @@ class TestSnpsOnDisk(WidgetTest):
         svm = self.create_widget(OWWeightedSVM)
         self.send_signal(svm.Inputs.findings, study, widget=svm)
         assert np.corrcoef(self.output(svm, "model")(data), data.Y)[0, 1] > 0.7
+
+    def test_many_snps_are_read_at_once_and_can_be_read_from_other_rows(self):
+        data, names = self.output(self.widget, "data"), list(self.X.columns[:-50:-1])
+        with patch.object(Bed, "values", autospec=True, side_effect=Bed.values) as reads:
+            chosen = with_features(data[:100], names)
+        assert reads.call_count == 1
+        np.testing.assert_array_equal(chosen.X, self.X[names][:100])
+        np.testing.assert_array_equal(chosen.ids, data.ids[:100])
+        np.testing.assert_array_equal(data[100:].transform(chosen.domain).X, self.X[names][100:])
 
     def test_a_snp_is_listed_and_takes_a_role(self):
         self.output(self.widget, "data")

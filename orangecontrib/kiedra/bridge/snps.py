@@ -6,19 +6,28 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from Orange.data import ContinuousVariable, Table
+from Orange.data import ContinuousVariable, Domain, Table
+from Orange.data.util import hstack
 
 from orangecontrib.kiedra.data.on_disk import ON_DISK, unpacked
 from orangecontrib.kiedra.data.variants import Variant, variants_of
 
 
-def snp_variables(table: Table, names: Iterable[str]) -> dict[ContinuousVariable, Variant]:
-    """Variables that read those of `names` that the table has on disk, also from other tables."""
-    variants = variants_of(_unpacked(table[:1], names))
-    return {
-        ContinuousVariable(name, 0, compute_value=_Copies(name, variant)): variant
-        for name, variant in variants.items()
-    }
+def with_snps(table: Table, names: Iterable[str]) -> tuple[Table, dict[str, Variant]]:
+    """The table with a column for each of `names` that it has on disk, and their variants.
+
+    The new variables can read their SNPs from other tables too.
+    """
+    # In one read: through its variable, each SNP would open the file anew.
+    frame = _unpacked(table, names)
+    if not (variants := variants_of(frame)):
+        return table, {}
+    snps = [ContinuousVariable(n, 0, compute_value=_Copies(n, v)) for n, v in variants.items()]
+    domain = Domain([*table.domain.attributes, *snps], table.domain.class_vars, table.domain.metas)
+    X = hstack([table.X, frame[list(variants)].to_numpy()])
+    wider = Table.from_numpy(domain, X, table.Y, table.metas, table.W, table.attributes, table.ids)
+    wider.name = table.name
+    return wider, variants
 
 
 @dataclass(frozen=True)

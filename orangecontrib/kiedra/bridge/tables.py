@@ -16,7 +16,7 @@ from Orange.data import (
 )
 from scipy import sparse
 
-from orangecontrib.kiedra.bridge.snps import snp_variables
+from orangecontrib.kiedra.bridge.snps import with_snps
 from orangecontrib.kiedra.bridge.targets import (
     asked_outcome,
     class_variables,
@@ -164,11 +164,10 @@ def whole_frame(table: Table) -> pd.DataFrame:
 
 def with_features(table: Table, names: Iterable[str]) -> Table:
     """The Table with only those of these features that it has, its target and its metas."""
+    names = list(names)
+    table, snps = with_snps(table, [name for name in names if name not in table.domain])
     domain = table.domain
     attributes = {each.name: each for each in domain.attributes}
-    names = list(names)
-    snps = snp_variables(table, [name for name in names if name not in domain])
-    attributes |= {each.name: each for each in snps}
     wanted = dict.fromkeys(n if n in attributes else source_in(domain, n) for n in names)
     unwanted = [each for each in _text_features(table) if each.name not in {*wanted} - {ON_DISK}]
     chosen = [attributes[name] for name in wanted if name in attributes]
@@ -177,7 +176,7 @@ def with_features(table: Table, names: Iterable[str]) -> Table:
     if snps:
         known = pd.DataFrame()
         known.attrs["variants"] = table.attributes.get(VARIANTS, "{}")
-        with_variants(known, variants_of(known) | {each.name: snps[each] for each in snps})
+        with_variants(known, variants_of(known) | snps)
         chosen_table.attributes = {**table.attributes, VARIANTS: known.attrs["variants"]}
     return chosen_table
 
