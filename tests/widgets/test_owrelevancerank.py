@@ -1,17 +1,18 @@
 import ast
+import threading
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
 import pytest
-from AnyQt.QtCore import QEvent, QPoint, Qt
+from AnyQt.QtCore import QEvent, QPoint, Qt, QTimer
 from AnyQt.QtGui import QColor, QHelpEvent, QPalette, QTextDocumentFragment
 from AnyQt.QtTest import QTest
 from AnyQt.QtWidgets import QApplication, QFileDialog, QToolTip
 from Orange.widgets.tests.base import WidgetTest
 from orangewidget.utils.filedialogs import format_filter
 
-from orangecontrib.kiedra.views.feature_table import NAME, STABILITY
+from orangecontrib.kiedra.views.feature_rows import NAME, RELIEF, STABILITY
 from orangecontrib.kiedra.views.marks import DARK
 from orangecontrib.kiedra.widgets.owrelevancerank import OWRelevanceRank
 from tests.example_findings import AWKWARD, found, nothing
@@ -159,6 +160,42 @@ class TestRelevanceRank(WidgetTest):
         assert QApplication.clipboard().image().width() > 2000
         QApplication.clipboard().clear()
 
+    def test_a_report_is_drawn_while_the_window_lives_and_outlasts_its_findings(self):
+        removed, seen = threading.Event(), []
+        self.widget.views[0].drawing = lambda picture: seen.append(removed.wait(30))
+        QTimer.singleShot(0, lambda: (self.send(None), removed.set()))
+        self.widget.create_report_html()
+        assert seen == [True]
+        assert self.widget.report_html.count("<img") == 2
+        assert QApplication.overrideCursor() is None
+
+    def test_a_file_that_cannot_be_written_is_left_to_oranges_dialog(self):
+        with TemporaryDirectory() as folder, pytest.raises(FileNotFoundError):
+            self.widget.graph_writers[0].write(f"{folder}/gone/a.svg", self.widget.drawing)
+        assert QApplication.overrideCursor() is None
+
+    def test_a_new_choice_keeps_the_scores_and_the_current_row(self):
+        scores = self.get_output(self.widget.Outputs.scores)
+        self.click_row("N1")
+        assert self.reduced() == ["age", "N1"]
+        assert self.get_output(self.widget.Outputs.scores) is scores
+        assert self.table.currentIndex().row() == self.names().index("N1")
+        assert not self.table.isColumnHidden(RELIEF)
+
+    def test_a_choice_that_is_made_before_the_rows_are_listed_holds(self):
+        self.send_signal(self.widget.Inputs.findings, study_of(found()))
+        self.widget.controls.cut_off.setValue(0.9)
+        assert self.reduced() == ["age", "A", "B"]
+        assert len(self.names()) == len(self.get_output(self.widget.Outputs.scores)) == 8
+
+    def test_selecting_all_rows_does_not_visit_each(self):
+        self.send(found(noise=3000))
+        self.widget.show()
+        with patch.object(type(self.table.source), "rowCount", return_value=3008) as asked:
+            self.table.selectAll()
+            self.table.grab()
+        assert len(self.widget.picked) == 3008 > asked.call_count
+
     def test_deleted_while_it_scores_and_draws(self):
         widget = self.create_widget(OWRelevanceRank)
         widget.show()
@@ -167,4 +204,4 @@ class TestRelevanceRank(WidgetTest):
         QTest.qWait(200)
         widget.hide()
         assert widget.task is None
-        assert widget.relief is None
+        assert widget.scores is None

@@ -1,60 +1,60 @@
 """The features of a study as a table that sorts, at any length."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import numpy as np
 from AnyQt.QtCore import QAbstractTableModel, QItemSelection, QItemSelectionModel, QModelIndex, Qt
 from AnyQt.QtGui import QColor, QFont
-from AnyQt.QtWidgets import QHeaderView, QTableView
+from AnyQt.QtWidgets import QApplication, QTableView
 from Orange.widgets import gui
 
-from orangecontrib.kiedra.study.findings import Feature, Findings
-from orangecontrib.kiedra.study.quoting import capitalised, describe_per, quote_effect
-from orangecontrib.kiedra.study.summary import format_p
-from orangecontrib.kiedra.views.marks import BLUE, ORANGE, printable
+from orangecontrib.kiedra.study.quoting import capitalised
+from orangecontrib.kiedra.views.background import awaited
+from orangecontrib.kiedra.views.feature_rows import (
+    COLUMNS,
+    EFFECT,
+    NAME,
+    RELEVANCE,
+    RELIEF,
+    STABILITY,
+    FeatureRows,
+)
+from orangecontrib.kiedra.views.long_table import LongTable
+from orangecontrib.kiedra.views.marks import BLUE, ORANGE
 from orangecontrib.kiedra.views.network import describe_feature
 from orangecontrib.kiedra.views.picture_view import as_tooltip
-from orangecontrib.kiedra.views.ranking import ranked
 from orangecontrib.kiedra.views.spreadsheet import inert
 
-COLUMNS = "Name", "Status", "Effect", "Relevance", "Stability", "p-value", "ReliefF"
-NAME, STATUS, EFFECT, RELEVANCE, STABILITY, P_VALUE, RELIEF = range(len(COLUMNS))
-_STATUSES = "covariate", "confirmed", "selected", "", "left out"
 _TELLS_LARGE = (EFFECT, RELEVANCE, STABILITY, RELIEF)
 _MEASURED_ROWS = 60  # from which the columns take their widths
 
 
 class FeatureModel(QAbstractTableModel):
-    """Kept covariates stay on top in every order. The `chosen` features are bold."""
+    """`order` and `features` are the `rows` as they are shown. The `chosen` features are bold."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.features: list[Feature] = []
         self.chosen: Collection[str] = ()
-        self._ranked: list[Feature] = []
-        self._panel: Collection[str] = ()
-        self._relief: Mapping[str, float] = {}
-        self._order = RELEVANCE, Qt.DescendingOrder
+        self._sorting = RELEVANCE, Qt.DescendingOrder
+        self.set_rows(FeatureRows.of())
 
-    def set_findings(self, findings: Findings | None, relief: Mapping[str, float] | None) -> None:
-        self._ranked, self._relief = ranked(findings) if findings else [], relief or {}
-        self._panel = set(findings.selected if findings else ())
-        self.sort(*self._order)
+    def set_rows(self, rows: FeatureRows) -> None:
+        self._arrange(rows, *self._sorting)
 
     def set_chosen(self, names: Collection[str]) -> None:
-        self.chosen = set(names)
-        if self.features:
+        self.chosen = names
+        if len(self.features):
             self.dataChanged.emit(self.index(0, NAME), self.index(len(self.features) - 1, NAME))
 
     def sort(self, column: int, order: Any = Qt.AscendingOrder) -> None:
+        self._arrange(self.rows, column, order)
+
+    def _arrange(self, rows: FeatureRows, column: int, order: Any) -> None:
         self.beginResetModel()
-        self._order, features = (column, order), self._ranked
-        keys = np.array([self._key(feature, column) for feature in features])
-        ranks = np.unique(keys, return_inverse=True)[1] * (-1 if order == Qt.DescendingOrder else 1)
-        is_blank = np.isnan(keys) if column != NAME else np.zeros(len(keys), bool)
-        places = np.lexsort((ranks, is_blank, np.array([each.role != "kept" for each in features])))
-        self.features = [features[at] for at in places.tolist()]
+        self.rows, self._sorting = rows, (column, order)
+        self.order = rows.order(column, order == Qt.DescendingOrder)
+        self.features = rows.features[self.order]
         self.endResetModel()
 
     def rowCount(self, parent: QModelIndex | None = None) -> int:
@@ -68,7 +68,7 @@ class FeatureModel(QAbstractTableModel):
             return Qt.DescendingOrder if section in _TELLS_LARGE else Qt.AscendingOrder
         if orientation != Qt.Horizontal or role != Qt.DisplayRole:
             return None
-        effects = (each.effect for each in self._ranked[:_MEASURED_ROWS] if each.effect)
+        effects = (each.effect for each in self.rows.features[:_MEASURED_ROWS] if each.effect)
         effect = next(effects, None) if section == EFFECT else None
         return f"{capitalised(effect.kind)} (95% interval)" if effect else COLUMNS[section]
 
@@ -76,7 +76,7 @@ class FeatureModel(QAbstractTableModel):
         feature, column = self.features[index.row()], index.column()
         is_kept = feature.role == "kept"
         if role == Qt.DisplayRole:
-            return self._text(feature, column)
+            return self.rows.text(self.order[index.row()], column)
         if role == Qt.ToolTipRole:
             return as_tooltip(describe_feature(feature))
         if role == Qt.FontRole:
@@ -94,72 +94,27 @@ class FeatureModel(QAbstractTableModel):
             return Qt.AlignRight | Qt.AlignVCenter
         return None
 
-    def as_text(self, rows: Sequence[int]) -> str:
-        """With a header and tabs, for a spreadsheet."""
-        columns = range(len(COLUMNS))
-        lines = [[self.headerData(column, Qt.Horizontal) for column in columns]]
-        for feature in map(self.features.__getitem__, rows):
-            cells = [self._text(feature, column) for column in columns]
-            lines.append(
-                [str(inert(cell)) if at <= EFFECT else cell for at, cell in enumerate(cells)]
-            )
-        return "".join("\t".join(line) + "\n" for line in lines)
 
-    def _status(self, feature: Feature) -> str:
-        if feature.role != "candidate":
-            return "covariate" if feature.role == "kept" else feature.role
-        return "confirmed" if feature.confirmed else "selected" * (feature.name in self._panel)
-
-    def _key(self, feature: Feature, column: int) -> str | float:
-        if column == NAME:
-            return feature.name.casefold()[:60]
-        if column == STATUS:
-            return _STATUSES.index(self._status(feature))
-        if column == EFFECT:
-            return feature.effect.estimate if feature.effect else np.nan
-        numbers = (
-            feature.relevance,
-            feature.stability,
-            feature.p_value,
-            self._relief.get(feature.name),
-        )
-        return np.nan if (number := numbers[column - RELEVANCE]) is None else number
-
-    def _text(self, feature: Feature, column: int) -> str:
-        if column == NAME:
-            return printable(feature.name)
-        if column == STATUS:
-            return self._status(feature)
-        if (key := self._key(feature, column)) != key or (
-            feature.role == "kept" and column != EFFECT
-        ):
-            return ""
-        if column == EFFECT and (effect := feature.effect):
-            return printable(f"{quote_effect(effect)}, {describe_per(effect)}")
-        if column == P_VALUE:
-            return format_p(feature.p_value)
-        return format(key, {RELEVANCE: ".2f", STABILITY: ".0%"}.get(column, "z.3f"))
-
-
-class FeatureTable(QTableView):
+class FeatureTable(LongTable):
     def __init__(self) -> None:
+        source = FeatureModel()
         super().__init__(
-            selectionBehavior=QTableView.SelectRows,
+            source,
+            padding=10,
             selectionMode=QTableView.ExtendedSelection,
-            showGrid=False,
-            wordWrap=False,
             tabKeyNavigation=False,
             horizontalScrollMode=QTableView.ScrollPerPixel,
         )
-        self.source = FeatureModel()
-        self.setModel(self.source)
+        self.source = source
         self.setItemDelegateForColumn(RELEVANCE, gui.ColoredBarItemDelegate(self))
-        self.verticalHeader().hide()
-        self.verticalHeader().setSectionResizeMode(QHeaderView.Fixed)
-        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 10)
         self.horizontalHeader().setResizeContentsPrecision(_MEASURED_ROWS)
         self.horizontalHeader().setHighlightSections(False)
         self.setSortingEnabled(True)
+
+    def set_rows(self, rows: FeatureRows) -> None:
+        self.source.set_rows(rows)
+        self.setColumnHidden(RELIEF, not rows.has_relief)
+        self.resizeColumnToContents(RELIEF)
 
     def sort_by(self, name: str) -> None:
         column = COLUMNS.index(name) if name in COLUMNS else RELEVANCE
@@ -173,15 +128,18 @@ class FeatureTable(QTableView):
             self.setColumnWidth(column, min(self.columnWidth(column) + 8, most))
 
     def selected_rows(self) -> list[int]:
-        """From the ranges, since asking Qt for each index would take seconds."""
-        ranges = self.selectionModel().selection()
-        return sorted({row for each in ranges for row in range(each.top(), each.bottom() + 1)})
+        return sorted(set().union(*self.selected_spans()))
 
-    def select(self, names: Collection[str]) -> None:
+    def copy(self) -> None:
+        """The selected rows, or else all, with a header and tabs for a spreadsheet."""
+        rows, order = self.source.rows, self.source.order[self.selected_rows() or slice(None)]
+        header = [self.source.headerData(column, Qt.Horizontal) for column in range(len(COLUMNS))]
+        if len(order):
+            QApplication.clipboard().setText(awaited(lambda: _as_text(header, rows, order)))
+
+    def select(self, names: Iterable[str]) -> None:
         """Without a signal."""
-        rows = np.flatnonzero(
-            [each.name in names for each in self.source.features] if names else []
-        )
+        rows = np.flatnonzero(self.source.rows.among(names)[self.source.order])
         selection, model = QItemSelection(), self.selectionModel()
         for run in np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1) if len(rows) else ():
             selection.select(self.source.index(run[0], 0), self.source.index(run[-1], RELIEF))
@@ -189,3 +147,11 @@ class FeatureTable(QTableView):
         model.select(selection, QItemSelectionModel.ClearAndSelect)
         model.blockSignals(False)
         self.viewport().update()
+
+
+def _as_text(header: list[str], rows: FeatureRows, order: Iterable[int]) -> str:
+    def line(at: int) -> str:
+        cells = [rows.text(at, column) for column in range(len(COLUMNS))]
+        return "\t".join([*(str(inert(cell)) for cell in cells[:RELEVANCE]), *cells[RELEVANCE:]])
+
+    return "\n".join(["\t".join(header), *map(line, order), ""])

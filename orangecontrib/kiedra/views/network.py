@@ -95,14 +95,16 @@ def build_network(
     """
     layer = layer or (CO_SELECTION if findings.p_value is None else TESTED)
     links = links_of(findings, layer)
-    ranking = ranked(findings)
-    selected = set(findings.selected)
+    selected, features = set(findings.selected), findings.features
+    named = selected.union(*(link.features for link in links))
+    all_fit = len(features) <= size
+    ranking = ranked(findings, [f for f in features if all_fit or f.relevance or f.name in named])
     panel = [(feature.name,) for feature in ranking if feature.name in selected]
     if layer == TESTED:
         groups = [*(link.features for link in links if kind_of(link) != "redundancy"), *panel]
     else:
         groups = [*panel, *(link.features for link in links)]
-        groups += [(one.name,) for one in ranking if one.relevance > 0 or len(ranking) <= size]
+        groups += [(one.name,) for one in ranking if one.relevance > 0 or all_fit]
     shown: set[str] = set()
     for group in groups:
         if len(shown.union(group)) <= size:

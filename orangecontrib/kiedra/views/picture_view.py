@@ -1,7 +1,7 @@
 """A picture on screen, with tooltips, clicks and a line that can be dragged."""
 
 from collections.abc import Callable, Collection
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from html import escape
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +10,7 @@ from AnyQt.QtGui import QColor, QImage, QPainter, QPalette, QPen
 from AnyQt.QtWidgets import QScrollArea, QToolTip, QWidget
 from orangewidget.utils.concurrent import FutureWatcher
 
+from orangecontrib.kiedra.views.background import drawing_thread
 from orangecontrib.kiedra.views.marks import DARK, LIGHT, ORANGE, VERMILION, Theme
 
 if TYPE_CHECKING:
@@ -18,8 +19,6 @@ if TYPE_CHECKING:
 type Drawing = Callable[[Picture], None]
 
 _NARROWEST = 340
-# Loading matplotlib and drawing hundreds of labels take long enough to be felt.
-_painter = ThreadPoolExecutor(1, thread_name_prefix="kiedra-picture")
 
 
 def as_tooltip(text: str) -> str:
@@ -89,7 +88,8 @@ class PictureView(QScrollArea):
             return
         # Room for the scroll bar is always left, so that its coming causes no second drawing.
         width = max(_NARROWEST, self.width() - self.verticalScrollBar().sizeHint().width() - 2)
-        future = _painter.submit(_render, self.drawing, width, theme, self.devicePixelRatioF())
+        ratio = self.devicePixelRatioF()
+        future = drawing_thread.submit(_render, self.drawing, width, theme, ratio)
         self._watcher = FutureWatcher(future)
         self._watcher.done.connect(self._finish)
 

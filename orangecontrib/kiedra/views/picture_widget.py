@@ -9,6 +9,7 @@ from typing import Any
 from AnyQt.QtGui import QImage
 from AnyQt.QtWidgets import QApplication, QTabWidget, QWidget
 
+from orangecontrib.kiedra.views.background import awaited
 from orangecontrib.kiedra.views.picture_view import Drawing, PictureView
 
 
@@ -28,7 +29,7 @@ class ImageWriter:
     PRIORITY: int
 
     def write(self, filename: str, drawing: Drawing) -> None:
-        Path(filename).write_bytes(_encode(drawing, self.EXTENSIONS[0][1:]))
+        awaited(lambda: Path(filename).write_bytes(_encode(drawing, self.EXTENSIONS[0][1:])))
 
 
 class PictureTabs:
@@ -62,10 +63,12 @@ class PictureTabs:
         return self.views[self.view].drawing
 
     def copy_to_clipboard(self) -> None:
-        if self.drawing is not None:
-            QApplication.clipboard().setImage(QImage.fromData(_encode(self.drawing, "png")))
+        if (drawing := self.drawing) is not None:
+            image = awaited(lambda: QImage.fromData(_encode(drawing, "png")))
+            QApplication.clipboard().setImage(image)
 
-    def report_drawing(self, drawing: Drawing | None) -> None:
-        if drawing is not None:
-            encoded = base64.b64encode(_encode(drawing, "png")).decode()
+    def report_drawing(self, *drawings: Drawing | None) -> None:
+        """Give all of a report's drawings at once: new findings may arrive while they are drawn."""
+        for image in awaited(lambda: [_encode(each, "png") for each in drawings if each]):
+            encoded = base64.b64encode(image).decode()
             self.report_raw("", f'<img width="680" src="data:image/png;base64,{encoded}"/>')

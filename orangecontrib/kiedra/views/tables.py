@@ -52,7 +52,8 @@ def markers_in_order(findings: Findings) -> list[Marker]:
 
 def effect_rows(findings: Findings) -> list[EffectRow]:
     """In the order of `ROLES`."""
-    rows, features = [], {each.name: each for each in findings.features}
+    rows, described = [], {marker.name for marker in findings.markers}
+    features = {each.name: each for each in findings.features if each.name in described}
     p_values = _signal_p_values(findings)
     for marker in markers_in_order(findings):
         one = features[marker.name]

@@ -116,8 +116,7 @@ class OWDependencyMap(PictureTabs, OWWidget):
             self.class_box.setCurrentText(self.study.findings.description.case or "")
             self.class_box.setVisible(bool(self.study.findings.classes))
             self.evidence_box.setTitle("Odds Ratios For" if self.class_box.count() else "Grid")
-            known = {feature.name for feature in self.study.findings.features}
-            if not known.issuperset(self.picked):
+            if set(self.picked).difference(each.name for each in self.study.findings.features):
                 self.picked = []
         self._map()
         self._select()
@@ -200,5 +199,4 @@ class OWDependencyMap(PictureTabs, OWWidget):
         save_plot(self.evidence.drawing, self.graph_writers)
 
     def send_report(self) -> None:
-        self.report_drawing(self.drawing)
-        self.report_drawing(self.evidence.drawing)
+        self.report_drawing(self.drawing, self.evidence.drawing)

@@ -1,5 +1,6 @@
 """The Genome Plot widget."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from AnyQt.QtCore import Qt
@@ -19,10 +20,18 @@ from orangecontrib.kiedra.views.marks import Spot, picked_after
 from orangecontrib.kiedra.views.picture_view import PictureView
 from orangecontrib.kiedra.views.picture_widget import PictureTabs
 from orangecontrib.kiedra.views.ranking import as_panel
-from orangecontrib.kiedra.widgets.support import icon_path
+from orangecontrib.kiedra.widgets.support import Task, TaskWidget, icon_path
 
 
-class OWGenomePlot(PictureTabs, OWWidget):
+def outputs(
+    study: StudyResult, names: Sequence[str] | None, associations: Table | None, _task: Task
+) -> tuple[Table | None, Table | None]:
+    if associations is None and study.associations is not None:
+        associations = sheet_table(study.associations, "Associations")
+    return None if names is None else with_features(study.data, names), associations
+
+
+class OWGenomePlot(PictureTabs, TaskWidget):
     name = "Genome Plot"
     description = "See the SNPs' p-values along the genome, and each locus up close."
     icon = icon_path("GenomePlot")
@@ -47,6 +56,7 @@ class OWGenomePlot(PictureTabs, OWWidget):
         super().__init__()
         self.study: StudyResult | None = None
         self.leads: list[str] = []
+        self._associations: Table | None = None
 
         box = gui.vBox(self.controlArea, "Loci")
         self.listing = QListWidget(
@@ -73,7 +83,7 @@ class OWGenomePlot(PictureTabs, OWWidget):
         self.study = study
 
     def handleNewSignals(self) -> None:
-        study, table = self.study, None
+        study, self._associations = self.study, None
         landscape = study.findings.landscape if study else None
         loci = landscape.loci if landscape else ()
         self.leads = [locus.lead for locus in loci]
@@ -89,9 +99,7 @@ class OWGenomePlot(PictureTabs, OWWidget):
         if study is not None:
             self.Warning.no_snps(why_no_landscape(study.findings), shown=not landscape)
             self.picked = [name for name in self.picked if name in self.leads]
-            if study.associations is not None:
-                table = sheet_table(study.associations, "Associations")
-        self.Outputs.associations.send(table)
+        self.Outputs.associations.send(None)
         self._select()
 
     def _on_rows(self) -> None:
@@ -111,23 +119,32 @@ class OWGenomePlot(PictureTabs, OWWidget):
 
     def _show(self) -> None:
         """Draw the picked loci and send their credible sets; with none, send the panel."""
-        data = drawing = None
+        names = drawing = None
         if self.study is not None and (landscape := self.study.findings.landscape):
             findings, names = self.study.findings, self.study.findings.selected
             if self.picked:
                 drawing = partial(draw_loci, findings, landscape, tuple(self.picked))
                 sets = (credible_set(findings, lead) for lead in self.picked)
                 names = as_panel(findings, set(self.picked).union(*sets))
-            data = with_features(self.study.data, names)
         self.views[0].mark(self.picked)
         self.locus.set_drawing(drawing)
         self.locus.setVisible(drawing is not None)
         self.save_button.setEnabled(drawing is not None)
+        self.cancel()
+        self.Error.clear()
+        self.Outputs.selected_data.send(None)
+        if self.study is not None:
+            self.run_task(outputs, self.study, names, self._associations)
+
+    def on_done(self, result: tuple[Table | None, Table | None]) -> None:
+        data, associations = result
         self.Outputs.selected_data.send(data)
+        if associations is not self._associations:
+            self._associations = associations
+            self.Outputs.associations.send(associations)
 
     def save_locus(self) -> None:
         save_plot(self.locus.drawing, self.graph_writers)
 
     def send_report(self) -> None:
-        for view in *self.views, self.locus:
-            self.report_drawing(view.drawing)
+        self.report_drawing(*(view.drawing for view in (*self.views, self.locus)))

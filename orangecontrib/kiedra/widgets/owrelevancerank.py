@@ -4,36 +4,51 @@ from functools import partial
 from html import escape
 
 from AnyQt.QtCore import Qt
-from AnyQt.QtWidgets import QApplication, QSplitter
+from AnyQt.QtWidgets import QSplitter
 from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Input, Msg, Output, OWWidget
 from orangewidget.utils.saveplot import save_plot
 
-from orangecontrib.kiedra.bridge.results import relief_scores, sheet_table
 from orangecontrib.kiedra.bridge.signals import StudyResult
 from orangecontrib.kiedra.bridge.tables import with_features
-from orangecontrib.kiedra.study.findings import Feature, Findings
 from orangecontrib.kiedra.study.summary import join_names
-from orangecontrib.kiedra.views.feature_table import COLUMNS, RELEVANCE, RELIEF, FeatureTable
+from orangecontrib.kiedra.views.feature_rows import COLUMNS, RELEVANCE, FeatureRows
+from orangecontrib.kiedra.views.feature_table import FeatureTable
 from orangecontrib.kiedra.views.marks import Spot
 from orangecontrib.kiedra.views.picked import PickedFeatures
 from orangecontrib.kiedra.views.picture_view import PictureView
 from orangecontrib.kiedra.views.picture_widget import PictureTabs
-from orangecontrib.kiedra.views.ranking import DEFAULT_ROWS, above, as_panel, candidates, leading
+from orangecontrib.kiedra.views.ranked_study import (
+    BEST,
+    BY_HAND,
+    CUT_OFF,
+    MOST_DRAWN,
+    PANEL,
+    Choice,
+    Listing,
+    RankedStudy,
+    Scores,
+)
+from orangecontrib.kiedra.views.ranking import DEFAULT_ROWS
 from orangecontrib.kiedra.views.relevance import (
     Ranking,
     draw_bars,
     draw_curve,
     draw_runs,
 )
-from orangecontrib.kiedra.views.sheets import feature_sheet
-from orangecontrib.kiedra.widgets.support import TaskWidget, icon_path
+from orangecontrib.kiedra.widgets.support import Task, TaskWidget, icon_path
 
-PANEL, CUT_OFF, BEST, BY_HAND = range(4)
-_MOST_DRAWN = 200
 VIEWS = {"Relevance": draw_bars, "Runs": draw_runs, "Panel Size": draw_curve}
+
+
+def outputs(
+    ranked: RankedStudy, choice: Choice, with_relief: bool, task: Task
+) -> tuple[Table, Scores]:
+    task.show(ranked.listing)
+    reduced = with_features(ranked.study.data, ranked.listing.chosen(choice))
+    return reduced, ranked.scores_with_relief if with_relief else ranked.scores
 
 
 class OWRelevanceRank(PictureTabs, TaskWidget):
@@ -66,10 +81,10 @@ class OWRelevanceRank(PictureTabs, TaskWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.study: StudyResult | None = None
-        self.relief: dict[str, float] | None = None
+        self.listing: Listing | None = None
+        self.scores: Scores | None = None
+        self._ranked: RankedStudy | None = None
         self._own: PickedFeatures | None = None
-        self._leading: list[Feature] = []
 
         box = gui.radioButtons(self.controlArea, self, "method", box="Select", callback=self._apply)
         gui.appendRadioButton(box, "The study's panel")
@@ -87,12 +102,12 @@ class OWRelevanceRank(PictureTabs, TaskWidget):
             self,
             "rows_shown",
             5,
-            _MOST_DRAWN,
+            MOST_DRAWN,
             5,
             label="Features in charts",
             callback=self._draw,
         )
-        gui.checkBox(box, self, "with_relief", "ReliefF alongside", callback=self._score_relief)
+        gui.checkBox(box, self, "with_relief", "ReliefF alongside", callback=self._send)
         self.save_button = gui.button(box, self, "Save Plot…", self.save_plot, autoDefault=False)
         gui.rubber(self.controlArea)
 
@@ -113,40 +128,36 @@ class OWRelevanceRank(PictureTabs, TaskWidget):
 
     @Inputs.findings
     def set_findings(self, study: StudyResult | None) -> None:
-        self.study, self._own = study, PickedFeatures(study) if study else None
+        self._ranked = RankedStudy(study) if study else None
+        self._own = PickedFeatures(study) if study else None
 
     def handleNewSignals(self) -> None:
-        self.relief = None
-        self._leading = leading(self.study.findings, _MOST_DRAWN) if self.study else []
-        self._score_relief()
-        self.table.fit_columns()
-        first = (each.name for each in self.table.source.features if each.role != "kept")
-        self._show_feature(next(first, None))
-
-    def _score_relief(self) -> None:
-        self.cancel()
-        self.Error.clear()
-        if not self.with_relief:
-            self.relief = None
-        self._fill_table()
+        self.listing = self.scores = None
+        self.table.set_rows(FeatureRows.of())
+        self._show_feature(None)
+        self.Outputs.scores.send(None)
         self._send()
-        self._send_scores()
-        if self.study is not None and self.with_relief and self.study.findings.time is None:
-            data, seed = self.study.data, self.study.findings.seed
-            self.run_task(lambda task: relief_scores(data, seed))
 
-    def on_done(self, result: dict[str, float]) -> None:
-        self.relief = result
-        self._fill_table()
-        self.table.resizeColumnToContents(RELIEF)
-        self._send_scores()
+    def on_partial_result(self, listing: Listing) -> None:
+        if listing is not self.listing:
+            self.listing = listing
+            self._fill_table(listing.rows)
+            self._draw()
+            self.table.fit_columns()
+            first = (each.name for each in self.table.source.features if each.role != "kept")
+            self._show_feature(next(first, None))
 
-    def _chosen(self, findings: Findings) -> tuple[str, ...]:
-        if self.method == CUT_OFF:
-            return as_panel(findings, above(findings, self.cut_off))
-        if self.method == BEST:
-            return as_panel(findings, [one.name for one in candidates(findings)[: self.best]])
-        return as_panel(findings, self.picked) if self.method == BY_HAND else findings.selected
+    def on_done(self, result: tuple[Table, Scores]) -> None:
+        reduced, scores = result
+        self.Outputs.reduced_data.send(reduced)
+        if scores is not self.scores:
+            self.scores = scores
+            self.Outputs.scores.send(scores.table)
+        if scores.rows is not self.table.source.rows:
+            self._fill_table(scores.rows)
+
+    def _choice(self) -> Choice:
+        return Choice(self.method, self.cut_off, self.best, tuple(self.picked))
 
     def _use(self, method: int) -> None:
         self.method = method
@@ -157,8 +168,8 @@ class OWRelevanceRank(PictureTabs, TaskWidget):
         self._use(BEST)
 
     def _on_click(self, spot: Spot | None, adding: bool) -> None:
-        if self.study is not None and spot is not None and spot.features:
-            before = self._chosen(self.study.findings) if adding else ()
+        if self.listing is not None and spot is not None and spot.features:
+            before = self.listing.chosen(self._choice()) if adding else ()
             self.picked = sorted(set(before) ^ set(spot.features))
             self._use(BY_HAND)
 
@@ -168,14 +179,14 @@ class OWRelevanceRank(PictureTabs, TaskWidget):
 
     def _on_selection(self) -> None:
         features, rows = self.table.source.features, self.table.selected_rows()
-        self.picked, self.method = sorted(features[row].name for row in rows), BY_HAND
+        self.picked, self.method = [each.name for each in features[rows]], BY_HAND
         if rows:
             current = self.table.currentIndex().row()
             self._show_feature(features[current if current in rows else rows[0]].name)
         self._send()
 
     def _mark_picked(self) -> None:
-        self.table.select(set(self.picked) if self.method == BY_HAND else ())
+        self.table.select(self.picked if self.method == BY_HAND else ())
 
     def _show_feature(self, name: str | None) -> None:
         is_shown = self._own is not None and name is not None
@@ -184,9 +195,8 @@ class OWRelevanceRank(PictureTabs, TaskWidget):
         )
         self.save_button.setEnabled(is_shown)
 
-    def _fill_table(self) -> None:
-        self.table.source.set_findings(self.study.findings if self.study else None, self.relief)
-        self.table.setColumnHidden(RELIEF, not self.relief)
+    def _fill_table(self, rows: FeatureRows) -> None:
+        self.table.set_rows(rows)
         self._mark_picked()
 
     def _apply(self) -> None:
@@ -194,49 +204,37 @@ class OWRelevanceRank(PictureTabs, TaskWidget):
         self._send()
 
     def _send(self) -> None:
-        self.Information.clear()
-        reduced = None
-        if self.study is not None:
-            findings = self.study.findings
-            chosen = self._chosen(findings)
-            reduced = with_features(self.study.data, chosen)
-            self.table.source.set_chosen(chosen)
-            self.Information.nothing_found(shown=not findings.discovered)
-            self.Information.own_choice(shown=set(chosen) != set(findings.selected))
+        self.cancel()
+        self.Error.clear()
         self._draw()
-        self.Outputs.reduced_data.send(reduced)
-
-    def _send_scores(self) -> None:
-        scores = None
-        if self.study is not None:
-            sheet = feature_sheet(self.study.findings)
-            if self.relief:
-                sheet["ReliefF"] = sheet["feature"].map(self.relief)
-            scores = sheet_table(sheet, "Scores")
-        self.Outputs.scores.send(scores)
+        self.Outputs.reduced_data.send(None)
+        if self._ranked is not None:
+            self.run_task(outputs, self._ranked, self._choice(), self.with_relief)
 
     def _draw(self) -> None:
-        ranking = None if self.study is None else self._ranking(self.study.findings)
+        self.Information.clear()
+        ranking = None
+        if self.listing is not None:
+            findings, chosen = self.listing.findings, set(self.listing.chosen(self._choice()))
+            self.table.source.set_chosen(chosen)
+            self.Information.nothing_found(shown=not findings.discovered)
+            self.Information.own_choice(shown=chosen != set(findings.selected))
+            rows = self.listing.leading[: self.rows_shown]
+            ranking = Ranking(findings, rows, chosen, adjustable=self.method != BY_HAND)
         for view, draw in zip(self.views, VIEWS.values(), strict=True):
             view.set_drawing(None if ranking is None else partial(draw, ranking))
-
-    def _ranking(self, findings: Findings) -> Ranking:
-        rows, chosen = self._leading[: self.rows_shown], set(self._chosen(findings))
-        return Ranking(findings, rows, chosen, adjustable=self.method != BY_HAND)
 
     def save_plot(self) -> None:
         save_plot(self.plot.drawing, self.graph_writers)
 
     def copy_to_clipboard(self) -> None:
-        """On the table's tab, the selected rows, or else all."""
         if self.view:
             super().copy_to_clipboard()
-        elif count := len(self.table.source.features):
-            rows = self.table.selected_rows() or range(count)
-            QApplication.clipboard().setText(self.table.source.as_text(rows))
+        else:
+            self.table.copy()
 
     def send_report(self) -> None:
-        if self.study is None:
+        if self.listing is None:
             return
         methods = {
             PANEL: "the study's panel",
@@ -244,9 +242,8 @@ class OWRelevanceRank(PictureTabs, TaskWidget):
             BEST: f"the {self.best} best ranked",
             BY_HAND: "clicked features",
         }
-        names = join_names(self._chosen(self.study.findings), most=100)
+        names = join_names(self.listing.chosen(self._choice()), most=100)
         self.report_items(
             [("Selection", methods[self.method]), ("Features", escape(names) or "none")]
         )
-        self.report_drawing(self.drawing)
-        self.report_drawing(None if self.view else self.plot.drawing)
+        self.report_drawing(self.drawing, None if self.view else self.plot.drawing)
