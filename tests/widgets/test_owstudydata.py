@@ -73,7 +73,7 @@ class TestStudyData(WidgetTest):
         moved = folder.parent.rename(self.folder / "second")
         with patch.object(OWStudyData, "workflowEnv", lambda _: {"basedir": str(moved)}):
             assert study_inputs(self.restore(**stored)).keep == ("age", "bmi")
-            self.widget.sheet_fields["covar"].remove.click()
+            self.widget.file_box.sheet_fields["covar"].remove.click()
             assert study_inputs(self.output()).keep == ()
 
     def open_messy(self):
@@ -147,6 +147,17 @@ class TestStudyData(WidgetTest):
         next(b for b in self.widget.findChildren(QPushButton) if b.text() == "Target").click()
         assert self.output().domain.class_var.name == "sex"
         assert not self.widget.Error.active
+
+    def test_the_buttons_open_a_file_and_read_it_again(self):
+        buttons = {each.text(): each for each in self.widget.findChildren(QPushButton)}
+        with patch("AnyQt.QtWidgets.QFileDialog.getOpenFileName") as dialog:
+            dialog.return_value = str(self.file), ""
+            buttons["Open…"].click()
+        first = self.output()
+        buttons["Reload"].click()
+        assert self.widget.file_box.name.text() == self.file.name
+        assert self.output() is not first
+        assert len(self.output()) == len(first)
 
     def test_a_lost_file_is_named_and_not_forgotten(self):
         assert self.restore(path="gone.csv") is None

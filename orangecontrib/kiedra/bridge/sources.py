@@ -1,8 +1,6 @@
 """The work behind Study Data: where a table comes from, and the Tables that are made of it."""
 
-import os
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -65,19 +63,3 @@ def study_tables(source: Source, designed: Designed) -> tuple[Table, ...]:
         table = with_transformations(table, source.domain)
     table.name = source.name
     return table, *(table[rows] for rows in designed.split)
-
-
-def stored_path(file: Path, workflow_folder: str | None) -> str:
-    """How a workflow names a file: by name if it is Orange's, else from the workflow's folder."""
-    if file.parent == SAMPLES:
-        return file.name
-    if workflow_folder:
-        with suppress(ValueError):  # on Windows, no path leads to another drive
-            return Path(os.path.relpath(file, Path(workflow_folder).resolve())).as_posix()
-    return file.as_posix()
-
-
-def locate(stored: str, workflow_folder: str | None, last_seen: str) -> Path:
-    """Find a stored file beside the workflow, where it last was, or among Orange's samples."""
-    places = [Path(workflow_folder or "", stored), Path(last_seen), SAMPLES / stored]
-    return next((place for place in places if place.is_file()), places[0]).resolve()

@@ -9,11 +9,9 @@ from typing import Any, NamedTuple
 from AnyQt.QtCore import QSize, Qt
 from AnyQt.QtWidgets import (
     QComboBox,
-    QFileDialog,
     QFormLayout,
     QLineEdit,
     QPlainTextEdit,
-    QTableView,
     QWidget,
 )
 from Orange.data import Table
@@ -22,6 +20,7 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Input, Msg, Output, OWWidget
 
 from orangecontrib.kiedra.bridge import sources
+from orangecontrib.kiedra.bridge.study_files import StudyFiles
 from orangecontrib.kiedra.data.description import CLASSES, KINDS
 from orangecontrib.kiedra.data.design import (
     FEATURE,
@@ -35,15 +34,14 @@ from orangecontrib.kiedra.data.design import (
 )
 from orangecontrib.kiedra.data.formats import second_name
 from orangecontrib.kiedra.data.limits import MAX_FEATURES, MAX_ROWS
-from orangecontrib.kiedra.data.reading import SUFFIXES
 from orangecontrib.kiedra.data.simulation import COMMON_ALLELES, NOISE_KINDS, Effect
 from orangecontrib.kiedra.data.wording import counted
-from orangecontrib.kiedra.widgets.column_list import ColumnList
-from orangecontrib.kiedra.widgets.sheet_field import SheetField
+from orangecontrib.kiedra.views.long_table import LongTable
+from orangecontrib.kiedra.widgets.column_list import ColumnList, Columns
+from orangecontrib.kiedra.widgets.file_box import FileBox
 from orangecontrib.kiedra.widgets.support import Task, TaskWidget, icon_path, plain
 
 FILE, SIMULATION = SOURCES = ("file", "simulation")
-SHEETS = {"pheno": "Outcomes", "covar": "Covariates"}
 FROM_THE_TARGET = "from the target"
 READING_TITLES = {
     "": "Whatever its cells suggest",
@@ -63,6 +61,7 @@ class Loaded(NamedTuple):
     source: sources.Source
     designed: Designed
     tables: tuple[Table, ...]
+    columns: Columns
 
 
 def load(fetch: Callable[[], sources.Source], design: Design, task: Task) -> Loaded | None:
@@ -74,7 +73,9 @@ def load(fetch: Callable[[], sources.Source], design: Design, task: Task) -> Loa
     task.progress(0.7)
     if task.stopped():
         return None
-    return Loaded(source, designed, sources.study_tables(source, designed))
+    return Loaded(
+        source, designed, sources.study_tables(source, designed), Columns(designed, source.truth)
+    )
 
 
 class OWStudyData(TaskWidget):
@@ -125,13 +126,11 @@ class OWStudyData(TaskWidget):
         super().__init__()
         self.data: Table | None = None
         self.loaded: Loaded | None = None
-        self.file: Path | None = None
-        self.sheet_files: dict[str, Path] = {}
+        self.files = StudyFiles.located(self.path, self.last_seen, self.sheets, self._folder())
         self._fetched: sources.Source | None = None
         self._add_source_controls()
         self._add_design_controls()
         self._add_preview()
-        self._locate(self._folder())
         self.reload()
 
     def _form(self, parent: QWidget, title: str | bool = False) -> QWidget:
@@ -154,17 +153,11 @@ class OWStudyData(TaskWidget):
     def _add_source_controls(self) -> None:
         self.source_box = gui.vBox(self.controlArea, "Source")
         self.source_box.layout().addWidget(self._choice("source", SOURCES, self.reload))
-        self.file_box = gui.vBox(self.source_box)
-        self.file_name = QLineEdit(readOnly=True, placeholderText="No file chosen")
-        self.file_box.layout().addWidget(self.file_name)
-        buttons = gui.hBox(self.file_box)
-        gui.button(buttons, self, "Open…", self.browse, autoDefault=False)
-        gui.button(buttons, self, "Reload", self.reload, autoDefault=False)
-        self.sheet_fields = {}
-        for key, title in SHEETS.items():
-            actions = partial(self.browse_sheet, key), partial(self.open_sheet, key, None)
-            self.sheet_fields[key] = SheetField(title, *actions)
-            self.file_box.layout().addWidget(self.sheet_fields[key])
+        self.file_box = FileBox()
+        self.file_box.file_chosen.connect(self.open_file)
+        self.file_box.sheet_chosen.connect(self.open_sheet)
+        self.file_box.reload_asked.connect(self.reload)
+        self.source_box.layout().addWidget(self.file_box)
 
         form = self.simulator = self._form(self.source_box)
         form.layout().addRow("Outcome", self._choice("simulated", KINDS, self.reload))
@@ -199,12 +192,7 @@ class OWStudyData(TaskWidget):
         self.columns = ColumnList()
         search = QLineEdit(placeholderText="Find columns…", clearButtonEnabled=True)
         search.textChanged.connect(self.columns.search)
-        self.view = QTableView(
-            selectionBehavior=QTableView.SelectRows, showGrid=False, wordWrap=False
-        )
-        self.view.setModel(self.columns)
-        self.view.verticalHeader().hide()
-        self.view.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
+        self.view = LongTable(self.columns, padding=6)
         self.view.horizontalHeader().setStretchLastSection(True)
         self.view.horizontalHeader().setDefaultAlignment(Qt.AlignLeft)
         for column, letters in enumerate((22, 10, 30, 10)):
@@ -243,67 +231,34 @@ class OWStudyData(TaskWidget):
     def handleNewSignals(self) -> None:
         self.reload()
 
-    def browse(self) -> None:
-        patterns = " ".join(f"*{suffix}" for suffix in SUFFIXES)
-        if name := self._ask(f"Tables ({patterns})"):
-            self.open_file(name)
-
-    def browse_sheet(self, key: str) -> None:
-        if name := self._ask("Sheets of samples (*)"):
-            self.open_sheet(key, name)
-
-    def _ask(self, kinds: str) -> str:
-        start = self.file or self._folder() or Path.home()
-        return QFileDialog.getOpenFileName(self, "Open", str(start), kinds)[0]
-
     def open_file(self, name: str | Path) -> None:
-        self.source, self.file = FILE, Path(name).resolve()
-        self._store_paths()
-        self.reload()
+        self.source = FILE
+        self._open(self.files.with_table(name))
 
     def open_sheet(self, key: str, name: str | Path | None) -> None:
-        """Join one of `SHEETS` to the file, or with None remove it."""
-        self.sheet_files.pop(key, None)
-        if name is not None:
-            self.sheet_files[key] = Path(name).resolve()
-        self._store_paths()
+        """Join the ``pheno`` or ``covar`` sheet to the file, or with None remove it."""
+        self._open(self.files.with_sheet(key, name))
+
+    def _open(self, files: StudyFiles) -> None:
+        self.files = files
+        self.path, self.last_seen, self.sheets = files.stored(self._folder())
         self.reload()
 
     def _folder(self) -> str | None:
         return self.workflowEnv().get("basedir")
 
-    def _store_paths(self) -> None:
-        def paths(file: Path) -> list[str]:
-            last_seen = "" if file.parent == sources.SAMPLES else file.as_posix()
-            return [sources.stored_path(file, self._folder()), last_seen]
-
-        if self.file is not None:
-            self.path, self.last_seen = paths(self.file)
-        self.sheets = {key: paths(file) for key, file in self.sheet_files.items()}
-
-    def _locate(self, folder: str | None) -> None:
-        if self.path:
-            self.file = sources.locate(self.path, folder, self.last_seen)
-        self.sheet_files = {
-            key: sources.locate(path, folder, last_seen)
-            for key, (path, last_seen) in self.sheets.items()
-        }
-
     def workflowEnvChanged(self, key: str, value: Any, oldvalue: Any) -> None:
-        if key != "basedir" or self.file is None:
+        if key != "basedir":
             return
-        if all(map(Path.is_file, [self.file, *self.sheet_files.values()])):
-            self._store_paths()
+        if self.files.exist():
+            self.path, self.last_seen, self.sheets = self.files.stored(value)
+            self.file_box.display(self.files, value)
         else:
-            self._locate(value)
+            self.files = StudyFiles.located(self.path, self.last_seen, self.sheets, value)
             self.reload()
 
     def _selected(self) -> list[str]:
-        # Ranges, because listing 50,000 selected rows one by one would hold up the window.
-        ranges = self.view.selectionModel().selection()
-        return [
-            name for each in ranges for name in self.columns.names[each.top() : each.bottom() + 1]
-        ]
+        return [self.columns.names[row] for span in self.view.selected_spans() for row in span]
 
     def _assign(self, role: str) -> None:
         if names := self._selected():
@@ -347,9 +302,7 @@ class OWStudyData(TaskWidget):
         self.source_box.setEnabled(self.data is None)
         self.file_box.setVisible(self.source == FILE)
         self.simulator.setVisible(self.source == SIMULATION)
-        self.file_name.setText(self.file.name if self.file else "")
-        for key, field in self.sheet_fields.items():
-            field.display(self.sheet_files.get(key))
+        self.file_box.display(self.files, self._folder())
         self.columns.clear()
         self.apply()
 
@@ -371,8 +324,7 @@ class OWStudyData(TaskWidget):
             return lambda: fetched
         if self.data is not None:
             return partial(sources.from_table, self.data)
-        sheets = map(self.sheet_files.get, SHEETS)
-        return None if self.file is None else partial(sources.from_file, self.file, *sheets)
+        return self.files.read if self.files.table else None
 
     def apply(self) -> None:
         """Apply the roles, filters, noise and split to the table."""
@@ -401,7 +353,7 @@ class OWStudyData(TaskWidget):
             return
         self.loaded, self._fetched = loaded, loaded.source
         designed = loaded.designed
-        self.columns.show(designed, loaded.source.truth)
+        self.columns.show(loaded.columns)
         self.summary.setPlainText("\n".join(designed.sentences()))
         self.Error.failed(plain(designed.problem), shown=bool(designed.problem))
         left_out = len(designed.left_out)
