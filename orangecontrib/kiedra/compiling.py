@@ -69,6 +69,11 @@ def inner(function: Callable[..., Any]) -> Any:
     return _compile(function, _nrt=False, no_cpython_wrapper=True)
 
 
+def inlined(function: Callable[..., Any]) -> Any:
+    """`inner`, for a short step of a hot loop, where passing a tuple of arrays would cost more."""
+    return _compile(function, _nrt=False, no_cpython_wrapper=True, forceinline=True)
+
+
 @compiled
 def aligned(memory: NDArray[Any]) -> NDArray[Any]:
     """`memory` from its first cache line on; loads that straddle two lines cost double."""

@@ -54,10 +54,10 @@ class Classifiers:
             columns, used, factors, labels, by_class
         )
         bounds = (learner.C or 1.0) * _class_weights(learner, labels, classes)[None, labels]
-        memory = machine.cache_memory(len(point_labels))
-        *_, coef, intercepts = machine.train_folds(
-            kernel, *merged, bounds, classes, learner.tolerance, memory
-        )
+        with sample.memory.lent() as memory:
+            *_, coef, intercepts = machine.train_folds(
+                kernel, *merged, bounds, classes, learner.tolerance, memory, False
+            )
         held = np.flatnonzero(coef.any(axis=0))
         support = points.take(held, axis=1), point_labels[held], coef.take(held, axis=1)
         return PairwiseSVM(geometry, *support, intercepts)
@@ -71,7 +71,6 @@ class _Folds:
         self._svm, self._sample, self._classes = svm, sample, classes
         self._rows, self._folds = held_out_rows(splits)
         self._by_class = np.argsort(sample.truth, kind="stable")
-        self._memory = machine.SpareMemory(len(sample.truth))
         self._bounds = np.zeros((len(splits), len(sample.truth)))
         for bounds, (training, _) in zip(self._bounds, splits, strict=True):
             labels = sample.truth[training]
@@ -83,9 +82,9 @@ class _Folds:
         kernel, used, factors, _ = Geometry.of(svm, sample, weights)
         columns = sample.columns_for(svm)[0]
         merged = machine.merge_rows(columns, used, factors, sample.truth, self._by_class)
-        with self._memory.lent() as memory:
+        with sample.memory.lent() as memory:
             votes, margins, *_ = machine.train_folds(
-                kernel, *merged, self._bounds, self._classes, svm.tolerance, memory
+                kernel, *merged, self._bounds, self._classes, svm.tolerance, memory, True
             )
         return Predictions(*machine.read_out(votes, margins, self._folds, merged[1][self._rows]))
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from orangecontrib.kiedra.compiling import aligned, compiled, exp_of_negative, inner
 
 RBF, POLY, LINEAR, SIGMOID = range(4)  # the order of settings.KERNELS
-LANES = 64  # rows are padded to a multiple of this, which spares loops their scalar remainder
+LANES = 32  # rows are padded to a multiple of this, which spares loops their scalar remainder
 _MATRIX_PRODUCT_FROM = 96  # coordinates from which one product beats computing rows on demand
 
 Floats = NDArray[np.float32]

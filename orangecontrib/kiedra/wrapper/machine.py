@@ -120,10 +120,14 @@ def merge_rows(
 
 
 @inner
-def _add_row(cache: RowCache, point: int, coef: float, decisions: Floats) -> None:
-    row = cache.store.rows[cached_row(cache, point, -1)]
-    for k in range(decisions.size):
-        decisions[k] += float32(coef) * row[k]
+def _add_row(cache: RowCache, point: int, coefs: Floats, decisions: Floats) -> None:
+    """For all folds in turn, while the row is at hand."""
+    for fold in range(len(coefs)):
+        coef = coefs[fold]
+        if coef != 0:
+            row = cache.store.rows[cached_row(cache, point, -1)]
+            for k in range(row.size):
+                decisions[fold, k] += coef * row[k]
 
 
 @inner
@@ -150,12 +154,13 @@ def train_folds(
     classes: int,
     tolerance: float,
     memory: tuple[Floats, Floats, Floats],
+    decides: bool,
 ) -> tuple[Floats, Floats, Floats, Floats]:
     """Train one-against-one machines for each line of `row_bounds`, which gives each row its C.
 
-    Returns every fold's votes and margins, both (folds, classes, points), and the last fold's
-    machines: coefficients (classes, points), by the class that a point is set against, and
-    intercepts (classes, classes).
+    Returns every fold's votes and margins, both (folds, classes, points), if it `decides`; and the
+    last fold's machines: coefficients (classes, points), by the class that a point is set against,
+    and intercepts (classes, classes).
     """
     folds, count = len(row_bounds), point_labels.size
     bounds, present = np.zeros((folds, count)), np.zeros((folds, classes), np.bool_)
@@ -173,7 +178,7 @@ def train_folds(
     votes = np.zeros((folds, classes, count), float32)
     margins = np.full((folds, classes, count), float32(np.inf))
     coef, intercepts = np.zeros((classes, count), float32), np.zeros((classes, classes), float32)
-    decisions = aligned_zeros(1, points.shape[1])[0]
+    decisions = aligned_zeros(folds, points.shape[1])
     for first in range(classes):
         for second in range(first + 1, classes):
             positives = starts[first + 1] - starts[first]
@@ -183,6 +188,7 @@ def train_folds(
             signs = np.full(members.size, float32(-1))
             signs[:positives] = 1
             dual = open_dual(cache, members, signs, 0.0, memory[1], members.size == count)
+            by_fold = np.zeros((members.size, folds), float32)
             for fold in range(folds):
                 trained = present[fold, first] and present[fold, second]
                 intercept = 1.0 if present[fold, first] else -1.0
@@ -190,17 +196,19 @@ def train_folds(
                     set_bounds(cache, dual, bounds[fold], True)
                     intercept = solve(cache, dual, tolerance, memory[2])
                 intercepts[first, second] = intercept
-                for k in range(decisions.size):
-                    decisions[k] = intercept
-                for k in range(members.size):
-                    value = dual.coef[k] if trained else 0.0
-                    coef[second if k < positives else first, members[k]] = value
-                    if trained and dual.whole:
+                for k in range(count):
+                    decisions[fold, k] = intercept
+                for k in range(members.size if trained else 0):
+                    by_fold[k, fold] = dual.coef[k]
+                    if dual.whole:
                         # The gradient already holds every point's decision, held out or not.
-                        decisions[k] += dual.targets[k] - dual.gradient[k]
-                    elif value != 0:
-                        _add_row(cache, members[k], value, decisions)
-                _cast_votes(decisions, first, second, votes[fold], margins[fold])
+                        decisions[fold, k] += dual.targets[k] - dual.gradient[k]
+            for k in range(members.size):
+                coef[second if k < positives else first, members[k]] = by_fold[k, -1]
+                if decides and not dual.whole:
+                    _add_row(cache, members[k], by_fold[k], decisions)
+            for fold in range(folds if decides else 0):
+                _cast_votes(decisions[fold], first, second, votes[fold], margins[fold])
     return votes, margins, coef, intercepts
 
 

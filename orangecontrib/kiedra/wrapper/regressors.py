@@ -137,7 +137,6 @@ class _Folds:
         self._rows, self._folds = held_out_rows(splits)
         self._mean, self._unit = truth.mean(), (truth.std() or 1.0) if svm.epsilon is None else 1.0
         self._targets = ((truth - self._mean) / self._unit).astype(np.float32)
-        self._memory = machine.SpareMemory(len(truth))
         counts = [np.bincount(training, minlength=len(truth)) for training, _ in splits]
         self._bounds = float(svm.C or 1) * np.array(counts)
 
@@ -151,7 +150,7 @@ class _Folds:
         rows, epsilon = len(self._targets), _EPSILON if svm.epsilon is None else svm.epsilon
         points = aligned_zeros(len(geometry.used), padded(rows))
         points[:, :rows] = geometry.points(self._sample.columns)
-        with self._memory.lent() as memory:
+        with self._sample.memory.lent() as memory:
             values, coef, intercept = machine.regress_folds(
                 geometry.kernel,
                 points,

@@ -34,6 +34,11 @@ class Sample:
         centre = self.columns.mean(axis=1, keepdims=True)
         return self.columns - centre, centre
 
+    @cached_property
+    def memory(self) -> machine.SpareMemory:
+        """For the kernel rows of every machine that is trained on the sample."""
+        return machine.SpareMemory(len(self.truth))
+
     def columns_for(self, svm: SVM) -> tuple[Floats, Floats]:
         """`centred` for RBF, whose distances would drown in float32 otherwise."""
         if svm.kernel == KERNELS[RBF]:

@@ -4,6 +4,9 @@ Fan, Chen and Lin (2005), JMLR 6. With ``coef = y * alpha``, the dual problem is
 ``y . coef - epsilon * sum(|coef|) - coef . K . coef / 2`` with ``sum(coef) = 0`` and
 ``lower <= coef <= upper``; classes have no epsilon. Unlike LIBSVM, all passes are float32 and free
 of branches, a solution is the start of the next, and a regression has one variable per row.
+
+Each step is conjugate to the one before, until a bound is hit (Torres-Barrán, Alaíz and Dorronsoro,
+2021, Pattern Recognition 111). At a large C, where plain steps zigzag, that saves two in three.
 """
 
 from typing import NamedTuple
@@ -12,7 +15,7 @@ import numpy as np
 from numpy import float32, int32
 from numpy.typing import NDArray
 
-from orangecontrib.kiedra.compiling import aligned_zeros, compiled, inner
+from orangecontrib.kiedra.compiling import aligned_zeros, compiled, inlined, inner
 from orangecontrib.kiedra.wrapper.kernels import (
     Floats,
     RowCache,
@@ -26,6 +29,26 @@ from orangecontrib.kiedra.wrapper.kernels import (
 _BLOCKED = float32(-1e30)
 _FLOAT32_ERROR = 6e-8
 _MOST_STEPS = 10_000_000
+_LONGEST_PATH = 32  # members; each costs a little at every step
+# As shares of a pair's own curvature: what a conjugate step must take off it to be worth its cost,
+# and what it must leave, since less may be rounding.
+_LEAST_SAVING, _LEAST_CURVE = float32(0.03), float32(1e-3)
+
+
+class Path(NamedTuple):
+    """The members that the steps since the last restart have moved, and how they move on.
+
+    Their coefficients are in `coef` until the restart. `bend` is the kernel times the `direction`,
+    for all members of the problem.
+    """
+
+    members: NDArray[np.intp]
+    place_of: NDArray[np.intp]
+    direction: NDArray[np.float64]
+    coef: NDArray[np.float64]
+    lower: NDArray[np.float64]
+    upper: NDArray[np.float64]
+    bend: Floats
 
 
 class Dual(NamedTuple):
@@ -39,6 +62,7 @@ class Dual(NamedTuple):
 
     members: NDArray[np.intp]
     whole: bool  # the members are all points, so the store is the cache's own
+    cut: int  # they are two runs of points, the second from this member on; or else -1
     store: Store
     epsilon: float
     targets: Floats
@@ -49,7 +73,9 @@ class Dual(NamedTuple):
     coef: NDArray[np.float64]
     lower: NDArray[np.float64]
     upper: NDArray[np.float64]
+    wanted: NDArray[np.float64]  # room for `set_bounds`
     drift: NDArray[np.float64]
+    path: Path
 
 
 @compiled
@@ -63,25 +89,29 @@ def open_dual(
 ) -> Dual:
     """The problem at zero coefficients and bounds. `targets` has each member's y."""
     size = padded(members.size)
-    lines = aligned_zeros(5, size)
+    lines = aligned_zeros(6, size)
     for k in range(size):
         lines[3, k] = lines[4, k] = _BLOCKED
     for k in range(members.size):
         lines[0, k] = lines[2, k] = targets[k]
         lines[1, k] = cache.diagonal[members[k]]
+    cut, jumps = members.size, 0
+    for k in range(1, members.size):
+        if members[k] != members[k - 1] + 1:
+            cut, jumps = k, jumps + 1
     store = cache.store if whole else open_store(size, memory)
-    floats = lines[0], lines[1], lines[2], lines[3], lines[4]
-    return Dual(
-        members,
-        whole,
-        store,
-        epsilon,
-        *floats,
-        np.zeros(size),
-        np.zeros(size),
-        np.zeros(size),
-        np.zeros(1),
+    exact, few = np.zeros((5, size)), np.zeros((4, _LONGEST_PATH))
+    path = Path(
+        np.empty(_LONGEST_PATH, np.intp),
+        np.full(size, -1),
+        few[0],
+        few[1],
+        few[2],
+        few[3],
+        lines[5],
     )
+    state = lines[0], lines[1], lines[2], lines[3], lines[4], exact[0], exact[1], exact[2], exact[3]
+    return Dual(members, whole, cut if jumps < 2 else -1, store, epsilon, *state, exact[4], path)
 
 
 @inner
@@ -96,52 +126,65 @@ def _row(cache: RowCache, dual: Dual, member: int, pinned: int) -> int:
             cache.store.rows[cached_row(cache, members[member], -1)],
             dual.store.rows[slot],
         )
-        for k in range(members.size):
-            row[k] = source[np.uintp(members[k])]
+        if dual.cut < 0:
+            for k in range(members.size):
+                row[k] = source[np.uintp(members[k])]
+        else:
+            for start, stop in (0, dual.cut), (dual.cut, members.size):
+                ours, theirs = row[start:stop], source[members[min(start, stop - 1)] :]
+                for k in range(ours.size):
+                    ours[k] = theirs[k]
         for k in range(members.size, row.size):
             row[k] = 0
     return slot
 
 
-@inner
+@inlined
 def _move(cache: RowCache, dual: Dual, member: int, value: float) -> None:
     change, gradient = value - dual.coef[member], dual.gradient
-    row = dual.store.rows[_row(cache, dual, member, -1)]
+    slot = dual.store.slot_of[member]
+    row = dual.store.rows[slot if slot >= 0 else _row(cache, dual, member, -1)]
     for k in range(gradient.size):
         gradient[k] -= float32(change) * row[k]
     dual.coef[member] = value
     dual.drift[0] += (_FLOAT32_ERROR * change * dual.diagonal[member]) ** 2
 
 
-@inner
+@inlined
 def _mark(dual: Dual, k: int) -> None:
     coef, epsilon = dual.coef[k], float32(dual.epsilon)
     dual.rise[k] = (epsilon if coef < 0 else -epsilon) if coef < dual.upper[k] else _BLOCKED
     dual.fall[k] = (epsilon if coef > 0 else -epsilon) if coef > dual.lower[k] else _BLOCKED
 
 
-@compiled
+@inner
 def set_bounds(cache: RowCache, dual: Dual, bounds: NDArray[np.float64], signed: bool) -> None:
     """Give each point a new C (zero holds it out), and move to a feasible solution nearby.
 
     If `signed`, as for classes, a coefficient has the sign of its target.
     """
-    coef, excess = dual.coef, 0.0
-    wanted = np.zeros(dual.members.size)
+    coef, lower, upper, excess = dual.coef, dual.lower, dual.upper, 0.0
+    wanted = dual.wanted[: dual.members.size]
     for k in range(wanted.size):
-        sign, bound = dual.targets[k] if signed else np.sign(coef[k]), bounds[dual.members[k]]
-        at_bound = coef[k] != 0 and (coef[k] == dual.lower[k] or coef[k] == dual.upper[k])
-        wanted[k] = sign * (bound if at_bound else min(abs(coef[k]), bound))
-        dual.lower[k] = 0.0 if signed and sign > 0 else -bound
-        dual.upper[k] = 0.0 if signed and sign < 0 else bound
+        wanted[k] = bounds[np.uintp(dual.members[k])]
+    for k in range(wanted.size):
+        value, bound, target = coef[k], wanted[k], dual.targets[k]
+        at_bound = (value != 0) & ((value == lower[k]) | (value == upper[k]))
+        wanted[k] = np.copysign(bound if at_bound else min(abs(value), bound), value)
+        lower[k] = 0.0 if signed & (target > 0) else -bound
+        upper[k] = 0.0 if signed & (target < 0) else bound
         excess += wanted[k]
     for k in range(wanted.size):
+        if excess == 0:
+            break
         if wanted[k] * excess > 0:
             cut = wanted[k] if abs(wanted[k]) < abs(excess) else excess
             wanted[k] -= cut
             excess -= cut
+    for k in range(wanted.size):
         if wanted[k] != coef[k]:
             _move(cache, dual, k, wanted[k])
+    for k in range(wanted.size):
         _mark(dual, k)
 
 
@@ -175,58 +218,115 @@ def _steepest(dual: Dual) -> int:
     return steepest
 
 
+@inlined
+def _join(dual: Dual, count: int, member: int, sign: float) -> int:
+    """Add `sign` to a member's direction. Returns the new `count` of the path's members."""
+    path = dual.path
+    at = path.place_of[member]
+    if at >= 0:
+        path.direction[at] += sign
+        return count
+    path.place_of[member] = count
+    coef, epsilon = dual.coef[member], float32(dual.epsilon)
+    path.members[count], path.direction[count], path.coef[count] = member, sign, coef
+    # The gain changes at zero, so no step crosses it.
+    is_above = coef > 0 or (coef == 0 and sign > 0)
+    path.lower[count] = 0.0 if is_above else dual.lower[member]
+    path.upper[count] = dual.upper[member] if is_above else 0.0
+    dual.rise[member] = -epsilon if is_above else epsilon
+    dual.fall[member] = epsilon if is_above else -epsilon
+    return count + 1
+
+
+@inlined
+def _advance(path: Path, count: int, step: float) -> tuple[float, bool]:
+    """Move by `step`, or to the first bound. Returns how far, and whether to a bound."""
+    direction, coef, lower, upper = path.direction, path.coef, path.lower, path.upper
+    outside = 0
+    for at in range(count):
+        value = coef[at] + step * direction[at]
+        outside |= (value >= upper[at]) | (value <= lower[at])
+    if not outside:
+        for at in range(count):
+            coef[at] += step * direction[at]
+        return step, False
+    hit, bound = -1, 0.0
+    for at in range(count):
+        end = upper[at] if direction[at] > 0 else lower[at]
+        if step * abs(direction[at]) >= abs(end - coef[at]) and direction[at] != 0:
+            hit, bound, step = at, end, (end - coef[at]) / direction[at]
+    for at in range(count):
+        value = bound if at == hit else coef[at] + step * direction[at]
+        coef[at] = min(max(value, lower[at]), upper[at])
+    return step, True
+
+
+@inlined
+def _restart(dual: Dual, count: int) -> int:
+    for at in range(count):
+        member = dual.path.members[at]
+        dual.coef[member], dual.path.place_of[member] = dual.path.coef[at], -1
+        _mark(dual, member)
+    return 0
+
+
 @inner
 def _ascend(cache: RowCache, dual: Dual, tolerance: float, most_steps: int) -> int:
     """Take up to `most_steps`; fewer means that the problem is solved. Returns how many."""
-    rows, slot_of, diagonal, gradient = (
-        dual.store.rows,
-        dual.store.slot_of,
-        dual.diagonal,
-        dual.gradient,
-    )
-    coef, lower, upper, rise, fall = dual.coef, dual.lower, dual.upper, dual.rise, dual.fall
+    rows, slot_of, path, bend = dual.store.rows, dual.store.slot_of, dual.path, dual.path.bend
+    diagonal, gradient, rise, fall = dual.diagonal, dual.gradient, dual.rise, dual.fall
     index_bits = int32(1)
     while index_bits < gradient.size:
         index_bits = int32(2 * index_bits + 1)
 
-    i = _steepest(dual)
+    # `flatness` is 1 / the curvature along the last direction, and `reach` its squared length.
+    i, count, flatness, reach, taken = _steepest(dual), 0, float32(0), 0.0, most_steps
     for steps in range(most_steps):
         row_i = slot_of[i] if slot_of[i] >= 0 else _row(cache, dual, i, -1)
-        top, own = gradient[i] + rise[i], diagonal[i]
+        top, own, own_bend = gradient[i] + rise[i], diagonal[i], bend[i]
         # Slopes count from half the tolerance, or rounding would pair equal rows for ever.
         half = float32(max(tolerance, 8 * _FLOAT32_ERROR * (abs(top) + dual.epsilon)) / 2)
-        best, gap, level = int32(0), int32(0), top - half
+        best, level, damped = int32(0), top - half, flatness * (float32(1) - _LEAST_CURVE)
         for k in range(gradient.size):
-            slope = max(level - gradient[k] + fall[k], float32(0))
-            curve = max(own + diagonal[k] - float32(2) * rows[row_i, k], float32(1e-12))
-            best = max(best, _ranked(slope * slope / curve, k, index_bits))
-            gap = max(gap, float32(slope).view(int32))
-        if not int32(gap).view(float32) >= half:
-            return steps
-
+            slope, apart = max(level - gradient[k] + fall[k], float32(0)), bend[k] - own_bend
+            curve = own + diagonal[k] - float32(2) * rows[row_i, k] - apart * apart * damped
+            best = max(best, _ranked(slope * slope / max(curve, float32(1e-12)), k, index_bits))
         j = np.intp(best & index_bits)
+        if not level - gradient[j] + fall[j] >= half:
+            gap = int32(0)
+            for k in range(gradient.size):
+                gap = max(gap, float32(level - gradient[k] + fall[k]).view(int32))
+            if not int32(gap).view(float32) >= half:
+                taken = steps
+                break
+
         row_j = slot_of[j] if slot_of[j] >= 0 else _row(cache, dual, j, row_i)
-        curve = max(own + diagonal[j] - float32(2) * rows[row_i, j], float32(1e-12))
-        # The gain changes at zero, so no step crosses it.
-        end_i, end_j = 0.0 if coef[i] < 0 else upper[i], 0.0 if coef[j] > 0 else lower[j]
-        room_i, room_j = end_i - coef[i], coef[j] - end_j
-        step = min(np.float64((top - gradient[j] + fall[j]) / curve), room_i, room_j)
-        coef[i] = end_i if step == room_i else coef[i] + step
-        coef[j] = end_j if step == room_j else coef[j] - step
-        _mark(dual, i)
-        _mark(dual, j)
-        dual.drift[0] += _FLOAT32_ERROR**2 * ((step * max(own, diagonal[j])) ** 2 + top**2)
+        plain = max(own + diagonal[j] - float32(2) * rows[row_i, j], float32(1e-12))
+        apart = bend[j] - own_bend
+        turn = apart * flatness
+        if turn * apart < _LEAST_SAVING * plain:
+            count, turn = _restart(dual, count), float32(0)
+        curve = max(plain - turn * apart, _LEAST_CURVE * plain)
+        slope, flatness = top - gradient[j] + fall[j], float32(1) / curve
+        for at in range(count):
+            path.direction[at] *= turn
+        count = _join(dual, _join(dual, count, i, 1.0), j, -1.0)
+        step, is_at_bound = _advance(path, count, np.float64(slope * flatness))
+        if is_at_bound or curve <= _LEAST_CURVE * plain or count + 2 > _LONGEST_PATH:
+            count, flatness = _restart(dual, count), float32(0)
+        reach = 1 + float(turn) ** 2 * reach
+        dual.drift[0] += _FLOAT32_ERROR**2 * (reach * (step * max(own, diagonal[j])) ** 2 + top**2)
 
         # Measured from j's new gradient, the best value is small and positive, so its bits rank.
-        length = float32(step)
-        origin = gradient[j] + rise[j] - length * (rows[row_i, j] - rows[row_j, j])
-        best = int32(j)
+        length, best = float32(step), int32(j)
+        origin = gradient[j] + rise[j] - length * (rows[row_i, j] - rows[row_j, j] + turn * bend[j])
         for k in range(gradient.size):
-            value = gradient[k] - length * (rows[row_i, k] - rows[row_j, k])
-            gradient[k] = value
+            bend[k] = change = rows[row_i, k] - rows[row_j, k] + turn * bend[k]
+            gradient[k] = value = gradient[k] - length * change
             best = max(best, _ranked(value - origin + rise[k], k, index_bits))
-        i = np.intp(best & index_bits)
-    return most_steps
+        i = np.intp(best & index_bits) if rise[j] > _BLOCKED else _steepest(dual)
+    _restart(dual, count)
+    return taken
 
 
 @inner
