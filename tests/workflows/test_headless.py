@@ -17,7 +17,7 @@ from orangecontrib.kiedra.data.simulation import Effect, simulate
 from orangecontrib.kiedra.resources import examples
 from tests.planted import TRUTH, kiedra, planted_frame
 
-STUDIES = ("kiedra", "wkiera", "five-way", "measurement", "survival")
+STUDIES = ("kiedra", "wkiera", "five-way", "measurement", "survival", "genome")
 
 
 def findings_of(*arguments):
