@@ -19,6 +19,7 @@ class Stage(IntEnum):
     CROSSING = 7
     EFFECTS = 8
     KINSHIP = 9
+    ANCESTRY = 10
 
 
 Key = tuple[int, ...]

@@ -38,10 +38,13 @@ def smallest_effects(null: NullModel, planner: Planner, steps: list[Step]) -> di
     drawn = row_chances(residuals)
     seen = np.vdot(drawn, abs(residuals)) / (drawn.sum() * np.linalg.norm(residuals) + 1e-300)
     for order in orders:
+        proposed = planner.chance_to_propose(steps, order, (seen * z) ** 2)
+        if proposed.max() < POWER:
+            continue
         level = ALPHA * np.exp(-log_set_tests(len(null.subjects.in_sets), len(orders), order, 0, 0))
         if len(trials := np.array([*_trials(null, order, level)])) < _FEWEST_TRIALS:
             continue
-        found = _passes(trials, level, z) * planner.chance_to_propose(steps, order, (seen * z) ** 2)
+        found = _passes(trials, level, z) * proposed
         enough = gaussian_filter1d(found, 1 / _STEP) >= POWER
         share = null.response.share_explained(z[enough.argmax()] ** 2)
         if enough.any() and share < _WHOLE:

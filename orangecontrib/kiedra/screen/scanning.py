@@ -195,8 +195,10 @@ class _Search:
         return _ranked(self.spread(tasks, share).values())[:wanted] if tasks else self._beam
 
     def _rescored(self, evidence: Evidence, sets: Indices, key: Key) -> list[Term]:
-        residuals = evidence.null.residuals()
-        parts = np.array_split(sets, max(shards_for(len(sets) * residuals.size, len(sets)), 1))
+        residuals, order = evidence.null.residuals(), key[1]
+        # Each value is added to two sums, and each cell is swept in every direction.
+        work = len(sets) * len(residuals) * 4 * (residuals.shape[1] + 10 * 3**order)
+        parts = np.array_split(sets, max(shards_for(work, len(sets)), 1))
         tasks = [
             Task((*key, Stage.RESCORING, at), table_scores, self.ternary, (residuals, part))
             for at, part in enumerate(parts)

@@ -6,12 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from orangecontrib.kiedra.data.source import TableSource
+from orangecontrib.kiedra.data.splits import Split
 from orangecontrib.kiedra.screen.genome import Genome
 from orangecontrib.kiedra.screen.null_model import NullModel
 from orangecontrib.kiedra.screen.tails import genomic_inflation
 from orangecontrib.kiedra.study.evaluator import Evaluator
 from orangecontrib.kiedra.study.findings import Relatedness
-from orangecontrib.kiedra.wrapper.machine import Indices
+from orangecontrib.kiedra.tasks import Spread, Stage, Task, seed_for
 from orangecontrib.kiedra.wrapper.metrics import Predictions
 
 _MOST_SNPS = 5000  # which give lambda to within 3%
@@ -30,9 +31,9 @@ def relatedness(covariates: NullModel) -> Relatedness | None:
 
 
 def by_ancestry(
-    evaluator: Evaluator, genome: Genome, held_out: Sequence[Indices], rng: np.random.Generator
+    evaluator: Evaluator, genome: Genome, splits: Sequence[Split], seed: int, spread: Spread
 ) -> list[list[Predictions]]:
-    """For each run and variant, from the genome's principal components and the covariates."""
+    """For each split and variant, from the genome's principal components and the covariates."""
     data, source = evaluator.data, evaluator.data.features
     kept = data.for_learner(np.arange(len(data.rows)), np.array(data.kept, np.intp))
     values = np.asfortranarray(np.hstack([genome.components().T, kept]))
@@ -46,8 +47,18 @@ def by_ancestry(
     alone = replace(
         evaluator, data=replace(data.with_gaps_shown(), features=features, kept=places, left_out={})
     )
-    by_run = []
-    for rows in held_out:
-        split = alone.some_of(np.setdiff1d(np.arange(len(values)), rows), rng), rows
-        by_run += alone.predict_prefixes(split, range(count), [count], alone.variants())
-    return by_run
+    keys = ((Stage.ANCESTRY, number) for number in range(len(splits)))
+    tasks = [
+        Task(key, _predicted, alone, (count, split, seed_for(seed, *key)))
+        for key, split in zip(keys, splits, strict=True)
+    ]
+    return list(spread(tasks, 1).values())
+
+
+def _predicted(
+    evaluator: Evaluator, components: int, split: Split, seed: np.random.SeedSequence
+) -> list[Predictions]:
+    split = evaluator.some_of(split[0], np.random.default_rng(seed)), split[1]
+    return evaluator.predict_prefixes(split, range(components), [components], evaluator.variants())[
+        0
+    ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal
 
 import msgspec
@@ -265,7 +266,7 @@ class Findings:
         case = self.case or usual_case(self.classes)
         return Description(self.outcome, self.classes, self.counts, self.quartiles, self.time, case)
 
-    @property
+    @cached_property
     def kept(self) -> tuple[str, ...]:
         """The covariates that were in every model."""
         return tuple(feature.name for feature in self.features if feature.role == "kept")

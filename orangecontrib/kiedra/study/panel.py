@@ -39,10 +39,14 @@ def select_panel(study: Study, workers: Workers) -> Selection:
             relatedness(evidence.covariates),
         )
         table = associations(data, evidence, workers, shares.reading)
+        monitor.begin(SEARCHING)
+        every, ancestry = _splits(study), None
+        if genome := evidence.null.subjects.genome:
+            ancestry = by_ancestry(evaluator, genome, every, study.seed, workers.spread(0))
     sets = evidence.null.subjects, evidence.orders, evidence.proposals
-    ranking, runs = _rankings(
-        study, Ranker(evaluator, study.optimizer, study.size_penalty, *sets), workers
-    )
+    ranker = Ranker(evaluator, study.optimizer, study.size_penalty, *sets)
+    ranking, finished = _rankings(ranker, every, study.seed, workers)
+    runs = list(finished.values())
 
     monitor.begin("Choosing the panel")
     places = _places(ranking, runs) if evidence.p_value < ALPHA else [0]
@@ -56,9 +60,8 @@ def select_panel(study: Study, workers: Workers) -> Selection:
     parts = interacting_groups(ranking.terms if size else (), data.names)
     simpler = {"covariates": [run.by_size[0] for run in runs]} if data.kept else {}
     simpler["lasso"] = [run.by_lasso for run in runs]
-    if genome := evidence.null.subjects.genome:
-        rng = generator_for(study.seed, Stage.MODEL)
-        simpler["ancestry"] = by_ancestry(evaluator, genome, held_out, rng)
+    if ancestry:
+        simpler["ancestry"] = [ancestry[number] for number in finished]
     baselines = {
         name: Curve.of(evaluator, [1], held_out, [[each] for each in by_run]).unseen()
         for name, by_run in simpler.items()
@@ -82,19 +85,19 @@ def select_panel(study: Study, workers: Workers) -> Selection:
     )
 
 
-def _rankings(study: Study, ranker: Ranker, workers: Workers) -> tuple[Ranking, list[RankedRun]]:
-    """The ranking on all rows, and the runs that end before a stop."""
+def _rankings(
+    ranker: Ranker, every: Sequence[splits.Split], seed: int, workers: Workers
+) -> tuple[Ranking, dict[int, RankedRun]]:
+    """The ranking on all rows, and by their numbers the runs that end before a stop."""
     monitor, whole = workers.monitor, (Stage.RANKING,)
-    monitor.begin(SEARCHING)
-    tasks = [Task(whole, rank_all_rows, ranker, (seed_for(study.seed, *whole),))]
-    for number, split in enumerate(_splits(study)):
+    tasks = [Task(whole, rank_all_rows, ranker, (seed_for(seed, *whole),))]
+    for number, split in enumerate(every):
         key = Stage.RUN, number
-        arguments = number, split, seed_for(study.seed, *key), monitor
-        tasks.append(Task(key, ranked_run, ranker, arguments))
+        tasks.append(Task(key, ranked_run, ranker, (number, split, seed_for(seed, *key), monitor)))
     results = workers.finished(tasks, 0.95 - monitor.fraction)
     if whole not in results or len(results) < 2:
         raise Stopped
-    return results.pop(whole), list(results.values())
+    return results.pop(whole), {key[1]: run for key, run in results.items()}
 
 
 def _splits(study: Study) -> list[splits.Split]:

@@ -26,6 +26,8 @@ class Progress:
         While the optimizer works: a run's number, and its best fitness in each generation so far.
     seconds_left : float or None
         At the pace so far; None until enough is done to tell.
+    finished_runs : int
+        Those that a stop would keep.
     note : str
         Once, at the start: whether stored work is used, or why not.
     """
@@ -35,6 +37,7 @@ class Progress:
     run: int | None = None
     history: tuple[float, ...] = ()
     seconds_left: float | None = None
+    finished_runs: int = 0
     note: str = ""
 
     def __str__(self) -> str:
@@ -54,7 +57,7 @@ class Monitor:
         stop: Callable[[], bool] | None = None,
     ) -> None:
         self._watch, self._stop = watch, stop
-        self.stage, self.fraction = "Preparing", 0.0
+        self.stage, self.fraction, self.runs = "Preparing", 0.0, 0
         self._done, self._taken, self._last = 0.0, 0.0, time.monotonic()
 
     def __reduce__(self) -> tuple[type, tuple]:
@@ -102,4 +105,5 @@ class Monitor:
             if self._done >= _ENOUGH_TO_JUDGE:
                 waited = time.monotonic() - self._last
                 left = max((1 - fraction) * self._taken / self._done - waited, 0)
-            self._watch(Progress(self.stage, fraction, seconds_left=left, **details))
+            details |= {"seconds_left": left, "finished_runs": self.runs}
+            self._watch(Progress(self.stage, fraction, **details))

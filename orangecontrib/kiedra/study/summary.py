@@ -84,8 +84,10 @@ def in_rank_order(findings: Findings, names: Iterable[str]) -> list[str]:
     # Findings from version 0.1 have no ranking, but a step of the curve for each feature.
     order = findings.ranking or [step.feature for step in findings.panel_curve]
     place, panel = {name: at for at, name in enumerate(order)}, set(findings.selected)
-    keys = {f.name: (-f.relevance, f.name not in panel, f.p_value or 0) for f in findings.features}
-    return sorted(names, key=lambda name: (place.get(name, math.inf), keys[name]))
+    wanted = dict.fromkeys(names)
+    features = (each for each in findings.features if each.name in wanted)
+    keys = {f.name: (-f.relevance, f.name not in panel, f.p_value or 0) for f in features}
+    return sorted(wanted, key=lambda name: (place.get(name, math.inf), keys[name]))
 
 
 def describe_stand_ins(signal: Signal) -> str:

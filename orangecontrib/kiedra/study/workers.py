@@ -17,7 +17,7 @@ from orangecontrib.kiedra.compiling import on_compiling
 from orangecontrib.kiedra.stopping import Stopped, checkpoint
 from orangecontrib.kiedra.study.progress import Monitor
 from orangecontrib.kiedra.study.store import StoredWork
-from orangecontrib.kiedra.tasks import Key, Spread, Task
+from orangecontrib.kiedra.tasks import Key, Spread, Stage, Task
 
 
 class Workers:
@@ -38,12 +38,14 @@ class Workers:
                 name = names[task.key] = joblib.hash((task.key, task.arguments), "sha1")
                 if (result := stored.load(name, _result_type(task.function))) is not None:
                     results[task.key] = result
+                    self.monitor.runs += task.key[0] == Stage.RUN
                     self.monitor.skip(share / len(tasks))
         for key, result in self._computed([task for task in tasks if task.key not in results]):
             if result is not None:
                 results[key] = result
                 if stored:
                     stored.save(names[key], result)
+                self.monitor.runs += key[0] == Stage.RUN
                 self.monitor.advance(share / len(tasks))
         return {task.key: results[task.key] for task in tasks if task.key in results}
 

@@ -2,6 +2,7 @@
 
 from functools import partial
 from pathlib import Path
+from threading import Event
 
 from AnyQt.QtCore import QSize, Qt, QTimer
 from AnyQt.QtWidgets import QFileDialog, QSplitter, QTextBrowser
@@ -40,8 +41,12 @@ _MOST_MARKERS = 24
 _LONG_SECONDS, _KEPT_DAYS = 5, 90
 
 
-def study(recipe: Recipe, data: Table, test_data: Table | None, task: Task) -> StudyResult:
+def study(
+    recipe: Recipe, data: Table, test_data: Table | None, has_runs: Event, task: Task
+) -> StudyResult:
     def watch(progress: Progress) -> None:
+        if progress.finished_runs:
+            has_runs.set()
         task.progress(progress.fraction, str(progress))
         task.show(progress)
 
@@ -115,7 +120,7 @@ class OWKiedra(PictureTabs, TaskWidget):
         self.data: Table | None = None
         self.study: StudyResult | None = None
         self._applied = Recipe()
-        self._stage = ""
+        self._stage, self._has_runs = "", Event()
         self._undrawn: dict[int, tuple[float, ...]] = {}
         self._redraw = QTimer(self, singleShot=True, interval=REDRAW_MS, timeout=self._draw)
 
@@ -188,12 +193,20 @@ class OWKiedra(PictureTabs, TaskWidget):
             self.Information.paper(shown=self.paper and cost is not None)
             self.summary.setPlainText("Starting…")
             self.plot.show()
-            self.run_task(study, self._applied, data, None if cost is None else cost.test_data)
+            self._has_runs, test_data = Event(), None if cost is None else cost.test_data
+            self.run_task(study, self._applied, data, test_data, self._has_runs)
         elif cost is not None:
             self.Error.no_features()
         else:
             self.summary.setPlainText("Connect Data, or an optimizer such as BMDA, to start.")
             self._send_procedure("Kiedra")
+
+    def stop(self) -> None:
+        if self.task is None or self.study is not None or self._has_runs.is_set():
+            super().stop()
+        else:  # There is nothing to wait for, and a compiled call may take seconds to return.
+            self.cancel()
+            self.on_exception(Stopped())
 
     def _clear(self) -> None:
         self.cancel()
