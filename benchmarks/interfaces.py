@@ -22,11 +22,22 @@ from orangecontrib.kiedra import Kiedra
 from orangecontrib.kiedra.data.bed import bed_at
 from orangecontrib.kiedra.data.roles import assign_roles, split_roles
 from orangecontrib.kiedra.data.simulation import Effect, simulate
+from orangecontrib.kiedra.resources import PACKAGE
 
 KIEDRA = (sys.executable, "-m", "orangecontrib.kiedra.cli")
 _PEOPLE = 1000
 # Findings list every feature only up to 200,000, so the second genome gives the longest tables.
 _GENOMES = 500_000, 199_000
+_FIRST_STUDY = """
+import time; start = time.perf_counter()
+from benchmarks.interfaces import _Canvas
+from Orange.data import Table
+canvas = _Canvas()
+canvas.begin(Table("heart_disease"))
+canvas.wait()
+canvas.show_findings()
+print(f"{time.perf_counter() - start:.1f} {canvas.pause:.2f}")
+"""
 
 
 def _process_seconds(*command: str | Path, repeats: int = 1, **variables: str) -> float:
@@ -69,10 +80,14 @@ def start() -> None:
     )
     added = float(subprocess.check_output([sys.executable, "-c", code]))
     row("Loading our widgets, after Orange's own", f"{added:.2f}")
-    with tempfile.TemporaryDirectory() as cache:
-        for use in ("First", "Second"):
-            taken = command_seconds(_studies()["5-way among 100 SNPs"], NUMBA_CACHE_DIR=cache)
-            row(f"{use} kiedra run after installing, 5-way among 100 SNPs", f"{taken:.1f}")
+    header("The first study on the canvas", "Seconds", "Longest GUI pause")
+    for name, skipped in ("As installed", "__pycache__"), ("Nothing precompiled", "*.nb[ci]"):
+        with tempfile.TemporaryDirectory() as folder:
+            copy = partial(shutil.copytree, ignore=shutil.ignore_patterns(skipped, "results"))
+            copy(PACKAGE, Path(folder, "orangecontrib", "kiedra"))
+            copy(Path(__file__).parent, Path(folder, "benchmarks"))
+            printed = subprocess.check_output([sys.executable, "-c", _FIRST_STUDY], cwd=folder)
+        row(name, *printed.decode().split())
 
 
 class _Canvas:
@@ -89,6 +104,8 @@ class _Canvas:
         from orangecontrib.kiedra.widgets.owrelevancerank import OWRelevanceRank
 
         qInstallMessageHandler(lambda *_: None)  # the offscreen platform warns at each layout
+        self._cache = tempfile.TemporaryDirectory()
+        os.environ["XDG_CACHE_HOME"] = self._cache.name
         self.application = QApplication.instance() or QApplication([])
         self.kiedra = OWKiedra()
         self.views = [OWRelevanceRank(), OWDependencyMap(), OWGenomePlot()]
@@ -127,7 +144,9 @@ class _Canvas:
         while any(view.busy for view in views):
             self.step()
 
-    def begin(self, table) -> None:
+    def begin(self, table, afresh: bool = True) -> None:
+        if afresh:
+            shutil.rmtree(Path(self._cache.name, "Orange"), ignore_errors=True)
         self.kiedra.set_data(table)
         self.step(self.kiedra.handleNewSignals)
 
@@ -261,6 +280,7 @@ def _genome_tables(canvas: _Canvas, snps: int, folder: Path) -> None:
     canvas.widgets.remove(source)
     table, canvas.kiedra.max_order = source.loaded.tables[0], 1
     act("Kiedra: study", partial(canvas.begin, table))
+    act("Kiedra: the same study, reopened", partial(canvas.begin, table, afresh=False))
     act("A full garbage collection, which any action may meet", gc.collect)
     for name, action in _view_actions(canvas, folder):
         act(name, action)
@@ -268,11 +288,12 @@ def _genome_tables(canvas: _Canvas, snps: int, folder: Path) -> None:
     for name, pause in pauses.items():
         row(name, f"{pause:.2f}", f"{waits[name]:.2f}")
 
-    header("Max order", "Stop is pressed after", "Stop takes")
+    header("Max order", "Stop is pressed after", "Stop takes", "Runs kept")
     for order, shares in (1, (0.1, 0.3, 0.5, 0.7, 0.9)), (5, (1, 2)):
         canvas.kiedra.max_order = order
         for after in (share * waits["Kiedra: study"] for share in shares):
-            row(order, f"{after:.1f}", f"{canvas.stop_seconds(table, after):.2f}")
+            taken, study = canvas.stop_seconds(table, after), canvas.kiedra.study
+            row(order, f"{after:.1f}", f"{taken:.2f}", len(study.findings.runs) if study else 0)
     source.close()
 
 

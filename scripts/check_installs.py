@@ -14,6 +14,7 @@ import re
 import subprocess
 import sysconfig
 import tempfile
+import time
 import venv
 from pathlib import Path
 
@@ -113,9 +114,11 @@ def check(work: Path) -> None:
         )
         if found != expected:
             raise SystemExit(f"{kind}: found {found}, expected {expected}")
-        panels = {}
+        panels, waits = {}, []
         for example, outcome in OUTCOMES.items():
+            start = time.perf_counter()
             findings = json.loads(run(tools / "kiedra", "workflow", example, "--json"))
+            waits.append(f"{time.perf_counter() - start:.1f} s")
             panels[example] = findings["selected"]
             if findings["outcome"] != outcome or not panels[example]:
                 raise SystemExit(f"{kind}: {example} gave {findings['outcome']}, {panels[example]}")
@@ -125,7 +128,9 @@ def check(work: Path) -> None:
         direct = json.loads(run(tools / "kiedra", "run", heart, "--json", "--out", saved))
         if direct["selected"] != selected or not (saved / "report.html").exists():
             raise SystemExit(f"{kind}: the workflow selected {selected}, run {direct['selected']}")
-        print(f"{kind}: complete; selected {panels}", flush=True)
+        if late := [path.name for path in tools.parent.rglob("kiedra/**/__pycache__/*.nbi")]:
+            raise SystemExit(f"{kind}: not precompiled: {', '.join(late)}")
+        print(f"{kind}: complete, in {', '.join(waits)}; selected {panels}", flush=True)
         run(*pip, "uninstall", "--yes", "orange3-kiedra")
 
 
