@@ -162,7 +162,7 @@ def repeat(
         problem.trial(seed)(np.eye(1, len(problem.variables)))
 
     workers = cpu_count() if n_jobs == -1 else n_jobs
-    with one_blas_thread, ThreadPoolExecutor(workers) as executor:
+    with one_blas_thread(), ThreadPoolExecutor(workers) as executor:
         try:
             results = executor.map(run, range(len(jobs)))
             for _ in range(repetitions):

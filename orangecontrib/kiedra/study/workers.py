@@ -101,7 +101,7 @@ def _attempt(
     # On a cluster that is down to one thread, joblib runs tasks here, past Dask and its futures.
     data = data.result() if hasattr(data, "result") else data
     try:
-        with monitor.stoppable(), one_blas_thread:
+        with monitor.stoppable(), one_blas_thread():
             checkpoint()
             return key, function(data, *arguments)
     except Stopped:
@@ -116,5 +116,5 @@ def working(
     backend = get_active_backend(prefer="threads")[0]
     results = "generator_unordered" if backend.supports_return_generator else "list"
     parallel = Parallel(n_jobs, prefer="threads", return_as=results, batch_size=1)
-    with one_blas_thread, on_compiling(monitor.compiling), parallel:
+    with one_blas_thread(), on_compiling(monitor.compiling), parallel:
         yield Workers(parallel, monitor, stored, getattr(backend, "client", None))
