@@ -8,6 +8,7 @@ import numpy as np
 
 from orangecontrib.kiedra.data.dataset import Dataset
 from orangecontrib.kiedra.study.consensus import relevance_and_stability
+from orangecontrib.kiedra.study.effects import clearest
 from orangecontrib.kiedra.study.findings import Feature, Findings
 from orangecontrib.kiedra.study.selection import Selection
 
@@ -28,16 +29,21 @@ def with_listed_features(findings: Findings, data: Dataset, selection: Selection
             matters[data.candidates[order[:_BEST]]] = True
         listed = np.flatnonzero(matters).tolist()
 
-    features, confirmed = [], {name for signal in findings.signals for name in signal.features}
+    confirmed = {name for signal in findings.signals for name in signal.features}
+    effects = {marker.name: clearest(marker.effects) for marker in findings.markers}
+    p_values = scan.p_values.tolist() if scan else [None] * len(names)
+    weights, shares, variants = relevance.tolist(), stability.tolist(), data.features.variants
+    features = []
     for at in listed:
-        name, variant = names[at], data.features.variants.get(at)
+        name, variant = str(names[at]), variants.get(at)
         if at in data.kept:
-            features.append(Feature(name, 1.0, None, 1.0, "kept", variant=variant))
+            features.append(Feature(name, 1.0, None, 1.0, "kept", False, variant, effects[name]))
         else:
-            p = float(scan.p_values[data.twins.get(at, at)]) if scan else None
             role: Any = "left out" if at in data.left_out else "candidate"
-            votes = float(relevance[at]), p, float(stability[at])
-            features.append(Feature(name, *votes, role, name in confirmed, variant))
+            votes = weights[at], p_values[data.twins.get(at, at)], shares[at]
+            features.append(
+                Feature(name, *votes, role, name in confirmed, variant, effects.get(name))
+            )
     return replace(findings, features=tuple(features), unlisted=len(names) - len(features))
 
 

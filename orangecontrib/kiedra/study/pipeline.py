@@ -10,7 +10,7 @@ from orangecontrib.kiedra.study import notes
 from orangecontrib.kiedra.study.conclusion import Conclusion
 from orangecontrib.kiedra.study.consensus import co_selection
 from orangecontrib.kiedra.study.dependencies import tested_dependencies
-from orangecontrib.kiedra.study.effects import PanelRegression, clearest
+from orangecontrib.kiedra.study.effects import PanelRegression
 from orangecontrib.kiedra.study.evaluator import Evaluator
 from orangecontrib.kiedra.study.findings import Findings, HeldOut
 from orangecontrib.kiedra.study.identity import VERSIONS, identity_of
@@ -79,10 +79,9 @@ def _results(study: Study, selection: Selection) -> Results:
     model = PanelModel.train(evaluator, selection.panel, selection.calibration, study.seed)
     expected, predictions = Calibrated.of(evaluator, selection.rows, selection.predictions)
     findings = _findings(study, selection, model, on_held_out_rows(study, selection, expected))
+    # Through JSON, so that findings equal their saved copy; the long list is plain as it is made.
+    findings = Findings.from_dict(_with_effects(findings, evaluator, selection).to_dict())
     findings = with_listed_features(findings, evaluator.data, selection)
-    findings = _with_effects(findings, evaluator, selection)
-    # Through JSON, so that findings equal their saved copy.
-    findings = Findings.from_dict(findings.to_dict())
     return Results(findings, model, selection.associations, predictions)
 
 
@@ -140,10 +139,6 @@ def _with_effects(findings: Findings, evaluator: Evaluator, selection: Selection
         name: marker(data, evaluator.outcome, at, regression.effects.get(at, ()))
         for name, at in places.items()
     }
-    features = (
-        replace(each, effect=clearest(markers[each.name].effects)) if each.name in markers else each
-        for each in findings.features
-    )
     sets = [
         each
         for each in findings.interactions
@@ -157,7 +152,6 @@ def _with_effects(findings: Findings, evaluator: Evaluator, selection: Selection
     )
     return replace(
         findings,
-        features=tuple(features),
         interactions=tuple(interactions),
         markers=tuple(markers.values()),
         notes=(*findings.notes, *notes.on_effects(regression.undetermined)),
