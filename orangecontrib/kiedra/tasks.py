@@ -20,6 +20,7 @@ class Stage(IntEnum):
     EFFECTS = 8
     KINSHIP = 9
     ANCESTRY = 10
+    INFLATION = 11
 
 
 Key = tuple[int, ...]

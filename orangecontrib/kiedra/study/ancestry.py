@@ -7,6 +7,7 @@ import numpy as np
 
 from orangecontrib.kiedra.data.source import TableSource
 from orangecontrib.kiedra.data.splits import Split
+from orangecontrib.kiedra.ranks import Indices
 from orangecontrib.kiedra.screen.genome import Genome
 from orangecontrib.kiedra.screen.null_model import NullModel
 from orangecontrib.kiedra.screen.tails import genomic_inflation
@@ -18,7 +19,7 @@ from orangecontrib.kiedra.wrapper.metrics import Predictions
 _MOST_SNPS = 5000  # which give lambda to within 3%
 
 
-def relatedness(covariates: NullModel) -> Relatedness | None:
+def relatedness(covariates: NullModel, spread: Spread) -> Relatedness | None:
     """None where it was not adjusted for."""
     if (genome := covariates.subjects.genome) is None:
         return None
@@ -26,8 +27,14 @@ def relatedness(covariates: NullModel) -> Relatedness | None:
     sample = snps[:: len(snps) // _MOST_SNPS + 1]
     every = np.arange(len(covariates.subjects.testable))
     models = NullModel.of(replace(covariates.subjects, genome=None), every), covariates
-    log_ps = (model.test_features(sample, trend_only=True) for model in models)
-    return Relatedness(len(snps), *map(genomic_inflation, log_ps))
+    tasks = [
+        Task((Stage.INFLATION, at), _inflation, each, (sample,)) for at, each in enumerate(models)
+    ]
+    return Relatedness(len(snps), *spread(tasks, 0).values())
+
+
+def _inflation(null: NullModel, snps: Indices) -> float:
+    return genomic_inflation(null.test_features(snps, trend_only=True))
 
 
 def by_ancestry(

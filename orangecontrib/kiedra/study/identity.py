@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import joblib
+import msgspec
 import numba
 import numpy as np
 import pandas as pd
@@ -58,10 +59,12 @@ def identity_of(study: Study) -> Identity | None:
 
 
 def _features(source: FeatureSource) -> Any:
-    if not isinstance(source, PackedSource):
-        return source
-    genotypes = source.genotypes
-    return source.table, genotypes.rows, genotypes.snps, _contents(genotypes.bed)
+    if isinstance(source, PackedSource):
+        genotypes = source.genotypes
+        return _features(source.table), genotypes.rows, genotypes.snps, _contents(genotypes.bed)
+    # As JSON, since joblib takes its time over many small objects.
+    long = msgspec.json.encode((source.names, source.categories, dict(source.variants)))
+    return vars(source) | {"names": None, "categories": None, "variants": long}
 
 
 def _cohort(test: Cohort, has_snps: bool) -> Any:

@@ -34,10 +34,8 @@ def select_panel(study: Study, workers: Workers) -> Selection:
     with monitor.stoppable():  # all that can be is done before the runs, since a stop keeps those
         scan = scan_dataset(data, evaluator.outcome, *settings, workers, shares)
         evidence = scan.evidence
-        signals, kinship = (
-            named_signals(data, evidence),
-            relatedness(evidence.covariates),
-        )
+        signals = named_signals(data, evidence)
+        kinship = relatedness(evidence.covariates, workers.spread(0))
         table = associations(data, evidence, workers, shares.reading)
         monitor.begin(SEARCHING)
         every, ancestry = _splits(study), None
