@@ -91,11 +91,12 @@ def _bubbles(axes, counts: dict[str, Counter], order: int, noise: int) -> None:
 
 
 def three_quarters() -> None:
-    """Experiment 1 with 75% of the rows for training, which takes ten times as long"""
+    """Where the preset is not always exact, the same with 75% of the rows for training"""
     header("Problem", "Noise features", "Exact")
-    for noise, (problem, order) in product((5, 10), PROBLEMS.items()):
+    cases = [*product(("fourwayNoLow", "fivewayNoLow"), (5, 10)), ("fiveway", 10)]
+    for problem, noise in cases:
         counts = [_preset(problem, number, noise, 0.75) for number in range(FILES // 4)]
-        row(problem, noise, f"{counts.count((order, 0))} of {len(counts)}")
+        row(problem, noise, f"{counts.count((PROBLEMS[problem], 0))} of {len(counts)}")
 
 
 @remembered
