@@ -4,7 +4,6 @@ import functools
 import io
 import time
 from collections import Counter
-from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -91,10 +90,9 @@ def _bubbles(axes, counts: dict[str, Counter], order: int, noise: int) -> None:
 
 
 def three_quarters() -> None:
-    """Where the preset is not always exact, the same with 75% of the rows for training"""
+    """Where the preset mostly fails, the same with 75% of the rows for training"""
     header("Problem", "Noise features", "Exact")
-    cases = [*product(("fourwayNoLow", "fivewayNoLow"), (5, 10)), ("fiveway", 10)]
-    for problem, noise in cases:
+    for problem, noise in ("fourwayNoLow", 5), ("fourwayNoLow", 10), ("fivewayNoLow", 5):
         counts = [_preset(problem, number, noise, 0.75) for number in range(FILES // 4)]
         row(problem, noise, f"{counts.count((PROBLEMS[problem], 0))} of {len(counts)}")
 
