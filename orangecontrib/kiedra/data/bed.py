@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from orangecontrib.kiedra.stopping import checked
 
+from .columns import slices
 from .files import open_text
 from .limits import check_genotypes
 from .sites import Sites
@@ -22,7 +23,6 @@ Indices = NDArray[np.intp]
 
 HEADER = b"\x6c\x1b\x01"  # then a line of bytes for each SNP
 _BLOCK_BYTES = 32_000_000
-_READ_AT_ONCE = 4_000_000  # calls; the reader holds the GIL, and so the GUI
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,12 +55,9 @@ class Bed:
 
     def values(self, rows: Indices, snps: Indices) -> NDArray[np.float32]:
         """The copies of each SNP's allele, as (rows, snps); NaN is missing."""
-        values, width = (
-            np.empty((len(rows), len(snps)), np.float32, "F"),
-            _READ_AT_ONCE // max(len(rows), 1) + 1,
-        )
+        values = np.empty((len(rows), len(snps)), np.float32, "F")
         with open_bed(self.path, self.samples, len(self.sites.names), num_threads=1) as bed:
-            for part in (slice(start, start + width) for start in range(0, len(snps), width)):
+            for part in slices(len(rows), len(snps)):  # the reader holds the GIL, and so the GUI
                 values[:, part] = bed.read((rows, snps[part]), "float32")
         return values
 

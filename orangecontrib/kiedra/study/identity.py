@@ -17,7 +17,7 @@ from orangecontrib.kiedra import __version__, search
 from orangecontrib.kiedra.data.bed import Bed
 from orangecontrib.kiedra.data.on_disk import ON_DISK, OnDisk
 from orangecontrib.kiedra.data.packed_source import PackedSource
-from orangecontrib.kiedra.data.source import FeatureSource
+from orangecontrib.kiedra.data.source import FeatureSource, TableSource
 from orangecontrib.kiedra.data.variants import variants_of
 from orangecontrib.kiedra.study.cohort import Cohort
 from orangecontrib.kiedra.study.selection import Study
@@ -62,9 +62,10 @@ def _features(source: FeatureSource) -> Any:
     if isinstance(source, PackedSource):
         genotypes = source.genotypes
         return _features(source.table), genotypes.rows, genotypes.snps, _contents(genotypes.bed)
+    assert isinstance(source, TableSource)
     # As JSON, since joblib takes its time over many small objects.
-    long = msgspec.json.encode((source.names, source.categories, dict(source.variants)))
-    return vars(source) | {"names": None, "categories": None, "variants": long}
+    labels = msgspec.json.encode((source.names, source.categories, dict(source.variants)))
+    return replace(source, names=(), categories=(), variants={}), labels
 
 
 def _cohort(test: Cohort, has_snps: bool) -> Any:

@@ -31,16 +31,15 @@ def with_listed_features(findings: Findings, data: Dataset, selection: Selection
 
     confirmed = {name for signal in findings.signals for name in signal.features}
     effects = {marker.name: clearest(marker.effects) for marker in findings.markers}
-    p_values = scan.p_values.tolist() if scan else [None] * len(names)
-    weights, shares, variants = relevance.tolist(), stability.tolist(), data.features.variants
     features = []
     for at in listed:
-        name, variant = str(names[at]), variants.get(at)
+        name, variant = names[at], data.features.variants.get(at)
         if at in data.kept:
             features.append(Feature(name, 1.0, None, 1.0, "kept", False, variant, effects[name]))
         else:
             role: Any = "left out" if at in data.left_out else "candidate"
-            votes = weights[at], p_values[data.twins.get(at, at)], shares[at]
+            p = float(scan.p_values[data.twins.get(at, at)]) if scan else None
+            votes = float(relevance[at]), p, float(stability[at])
             features.append(
                 Feature(name, *votes, role, name in confirmed, variant, effects.get(name))
             )
